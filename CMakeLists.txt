@@ -34,6 +34,7 @@ pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ZMQ REQUIRED IMPORTED_TARGET libzmq)
 
 # The build tree and an installed tree have one layout, and the parts find each other by relative paths.
 function(sonde_install target folder)
@@ -43,7 +44,7 @@ function(sonde_install target folder)
 endfunction()
 
 # A folder may use only those before it.
-foreach(part base wire probe symbols store analysis merge node launch output cli)
+foreach(part base wire probe symbols store analysis merge overlay node launch output cli)
   add_subdirectory(src/${part})
 endforeach()
 

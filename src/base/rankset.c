@@ -174,3 +174,23 @@ char *rankset_describe(const struct rankset *set)
         buffer_printf(&text, ",... (%" PRIu64 " in all)", rankset_count(set));
     return buffer_take(&text);
 }
+
+struct rankset *rankset_copy(const struct rankset *set)
+{
+    struct rankset *copy = rankset_create();
+    rankset_add_all(copy, set);
+    return copy;
+}
+
+void rankset_keep_only(struct rankset *set, const struct rankset *other)
+{
+    AUTO(rankset_destroy) struct rankset *outside = rankset_copy(set);
+    rankset_remove_all(outside, other);
+    rankset_remove_all(set, outside);
+}
+
+uint32_t rankset_next(const struct rankset *set, uint32_t from)
+{
+    size_t at = first_reaching(set, from);
+    return at < set->ranges.count ? (uint32_t)max_u64(set->ranges.items[at].first, from) : RANK_NONE;
+}

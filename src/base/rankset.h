@@ -22,6 +22,19 @@ void rankset_add_all(struct rankset *set, const struct rankset *other);
 void rankset_remove_all(struct rankset *set, const struct rankset *other);
 bool rankset_has(const struct rankset *set, uint32_t rank);
 uint64_t rankset_count(const struct rankset *set);
+/* Removes the ranks that `other` lacks. */
+void rankset_keep_only(struct rankset *set, const struct rankset *other);
+/* `set` may be NULL. The caller owns the copy. */
+NEVER_NULL struct rankset *rankset_copy(const struct rankset *set);
+
+#define RANK_NONE UINT32_MAX
+
+/* The lowest rank of the set that is at least `from`, or RANK_NONE. */
+uint32_t rankset_next(const struct rankset *set, uint32_t from);
+
+/* Runs the next statement with `rank` as each rank, rising. */
+#define RANKSET_EACH(rank, set)                                                                              \
+    for (uint32_t rank = rankset_next(set, 0); (rank) != RANK_NONE; (rank) = rankset_next(set, (rank) + 1))
 
 /* The set as text, which the caller owns. */
 NEVER_NULL char *rankset_format(const struct rankset *set);

@@ -50,6 +50,9 @@ NEVER_NULL char *path_folder(const char *path);
 /* A copy of `bytes` as a string, which the caller owns. */
 NEVER_NULL char *text_of_span(struct span bytes);
 
+/* The number of bytes in the UTF-8 character that starts `text`, which is not empty. 0 if there is none. */
+size_t character_length(struct span text);
+
 /* Reads a whole decimal number, with no sign or spaces. */
 MUST_USE bool text_to_u64(const char *text, uint64_t *value);
 

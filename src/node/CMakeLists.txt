@@ -10,3 +10,7 @@ add_executable(sonde-agent agent/catalog.c agent/inspect.c agent/main.c agent/pr
                            agent/tasks.c agent/timebase.c agent/window.c)
 target_link_libraries(sonde-agent PRIVATE sonde_node sonde_probe sonde_store sonde_symbols Threads::Threads)
 sonde_install(sonde-agent libexec/sonde)
+
+foreach(part target gdb waits find)
+  add_subdirectory(${part})
+endforeach()

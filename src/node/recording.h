@@ -13,6 +13,9 @@ struct recording {
     uint64_t stop_after_ns; /* 0: never */
     uint64_t keep_running;  /* past stop_after_ns */
     uint64_t start_paused;
+
+    const char *plan;         /* for debugging, in the form of plan_encode; NULL when profiling. Not owned */
+    uint64_t ranks_per_agent; /* 0: a node's ranks share one */
 };
 
 void recording_to_words(const struct recording *recording, words *list);

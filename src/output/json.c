@@ -1,11 +1,11 @@
 /* The JSON report. Its keys are a promise to scripts: add, but never rename or remove.
  * See docs/reports.md. */
-#include <jansson.h>
 #include <math.h>
 
 #include "analysis/outlier.h"
 #include "analysis/trust.h"
 #include "base/clock.h"
+#include "base/json.h"
 #include "output/forms.h"
 #include "output/phrases.h"
 #include "output/source.h"
@@ -27,31 +27,11 @@ static const char *const kind_names[MPI_KIND_COUNT] = {
     [MPI_KIND_FILE] = "file",
 };
 
-/* Names and source may be in any encoding. Each byte that is not part of valid UTF-8 becomes U+FFFD. */
-static json_t *string_of(struct span text)
-{
-    json_t *string = json_stringn(text.data, text.size);
-    if (string)
-        return string;
-    AUTO(buffer_deinit) struct buffer valid = { 0 };
-    for (size_t at = 0, length; at < text.size; at += length ? length : 1) {
-        const char *next = (const char *)text.data + at;
-        length = character_length((struct span){ next, text.size - at });
-        buffer_append(&valid, length ? next : "\xef\xbf\xbd", length ? length : 3);
-    }
-    return json_stringn(valid.data, valid.size);
-}
-
-static json_t *text_of(const char *text)
-{
-    return string_of(span_of(text));
-}
-
 static json_t *list_of(const words *texts)
 {
     json_t *list = json_array();
     VEC_EACH(text, texts)
-        json_array_append_new(list, text_of(*text));
+        json_array_append_new(list, json_of_text(*text));
     return list;
 }
 
@@ -68,12 +48,12 @@ static double share(double part, double whole)
 
 static json_t *name_of(const struct run *run, uint32_t function)
 {
-    return function == RUN_NONE ? json_null() : text_of(run->functions.items[function].name);
+    return function == RUN_NONE ? json_null() : json_of_text(run->functions.items[function].name);
 }
 
 static json_t *file_of(const struct run *run, uint32_t file)
 {
-    return file == RUN_NONE ? json_null() : text_of(run->files.items[file].path);
+    return file == RUN_NONE ? json_null() : json_of_text(run->files.items[file].path);
 }
 
 static json_t *line_of(uint32_t line)
@@ -105,7 +85,7 @@ static json_t *run_part(const struct profile *profile)
     trust_notes(profile, &notes);
     json_t *hosts = json_array();
     VEC_EACH(node, &run->nodes)
-        json_array_append_new(hosts, text_of(node->host));
+        json_array_append_new(hosts, json_of_text(node->host));
 
     json_t *part =
         json_pack("{s:o, s:o, s:o, s:f}", "command", list_of(&run->command), "ranks", count_of(job->size),
@@ -115,7 +95,7 @@ static json_t *run_part(const struct profile *profile)
     json_object_set_new(part, "complete", json_boolean(job->is_complete));
     json_object_set_new(part, "notes", list_of(&notes));
     json_object_set_new(part, "program",
-                        run->ranks.count ? text_of(run->ranks.items[0].program) : json_null());
+                        run->ranks.count ? json_of_text(run->ranks.items[0].program) : json_null());
     json_object_set_new(part, "hosts", hosts);
     json_object_set_new(part, "started", count_of(job->started_ns / NS_PER_S));
     return part;
@@ -164,9 +144,9 @@ static json_t *functions_part(const struct profile *profile)
     VEC_EACH(row, &profile->functions) {
         const struct run_function *function = &run->functions.items[row->function];
         json_array_append_new(
-            list, json_pack("{s:o, s:o, s:f, s:f, s:o, s:o, s:o}", "name", text_of(function->name), "module",
-                            text_of(path_base(run->modules.items[function->module].path)), "self",
-                            share(row->self.sum, profile->base), "total",
+            list, json_pack("{s:o, s:o, s:f, s:f, s:o, s:o, s:o}", "name", json_of_text(function->name),
+                            "module", json_of_text(path_base(run->modules.items[function->module].path)),
+                            "self", share(row->self.sum, profile->base), "total",
                             share(row->total.sum, profile->base), "file", file_of(run, function->file),
                             "line", line_of(function->line), "spread", spread_of(profile, &row->self)));
     }
@@ -187,7 +167,7 @@ static bool add_lines(json_t *report, const struct profile *profile, struct erro
         json_object_set_new(row, "total", json_real(share(line->total.sum, profile->base)));
         json_object_set_new(row, "own", json_real(share(line->own.sum, profile->base)));
         json_object_set_new(row, "spread", spread_of(profile, &line->own));
-        json_object_set_new(row, "source", source.size ? string_of(source) : json_null());
+        json_object_set_new(row, "source", source.size ? json_of_span(source) : json_null());
         json_array_append_new(list, row);
     }
     return true;

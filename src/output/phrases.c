@@ -154,25 +154,6 @@ void put_outlier(struct buffer *out, const struct profile *profile, const struct
     buffer_puts(out, ".");
 }
 
-size_t character_length(struct span text)
-{
-    static const uint32_t least_for_length[] = { 0, 0, 0x80, 0x800, 0x10000 };
-    const uint8_t *bytes = text.data;
-    if (bytes[0] < 0x80)
-        return 1;
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || length > text.size)
-        return 0;
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least_for_length[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
 /* For a whole character. U+0080 to U+009F are controls too. */
 static bool is_control(const uint8_t *character)
 {

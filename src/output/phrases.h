@@ -25,9 +25,6 @@ extern const char *const activity_labels[ACTIVITY_COUNT];
 /* Appends a sentence, with no newline. */
 void put_outlier(struct buffer *out, const struct profile *profile, const struct outlier *outlier);
 
-/* The number of bytes in the UTF-8 character that starts `text`, which is not empty. 0 if there is none. */
-size_t character_length(struct span text);
-
 /* Appends text from the user's program or files, with tabs as spaces. Bytes that are not UTF-8 become '?',
  * and so do control characters, which could take over a terminal. */
 void put_printable(struct buffer *out, struct span text);

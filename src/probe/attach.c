@@ -150,13 +150,14 @@ static void attach(uint64_t start_ns)
      * names another. */
     prctl(PR_SET_PTRACER, settings.agent_pid, 0, 0, 0);
     probe.ticks_from_counter = settings.ticks_from_counter;
+    probe.is_debugged = settings.debugging;
     probe.region = share_region(start_ns);
     if (!probe.region)
         return;
     set_lineage(LINEAGE_MEASURED);
     pthread_atfork(NULL, NULL, leave_child_alone);
     blocking_init();
-    if (!sampler_init())
+    if (!probe.is_debugged && !sampler_init())
         probe_note_trouble(TROUBLE_NO_TIMER);
     thread_adopt();
 }

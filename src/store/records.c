@@ -28,6 +28,9 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
     [RECORD_SAMPLE] = LAYOUT(sample, 0),
     [RECORD_WINDOW] = LAYOUT(window, 0),
     [RECORD_CALLS] = LAYOUT(calls, 0),
+    [RECORD_EVENT] = LAYOUT(event, 1),
+    [RECORD_NOTE] = LAYOUT(note, 1),
+    [RECORD_OUTPUT] = LAYOUT(output, 1),
 };
 
 void record_put(struct buffer *records, const struct record *record)

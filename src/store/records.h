@@ -29,7 +29,16 @@ enum record_type {
     RECORD_SAMPLE = 16,
     RECORD_WINDOW = 17,
     RECORD_CALLS = 18,
+    RECORD_EVENT = 19,
+    RECORD_NOTE = 20,
+    RECORD_OUTPUT = 21,
     RECORD_TYPE_LIMIT,
+};
+
+enum debugging_form {
+    DEBUGGING_LAUNCHED = 1,
+    DEBUGGING_ATTACHED = 2, /* the tasks began before sonde came, and do not end */
+    DEBUGGING_CORES = 3,
 };
 
 /* The first record of an agent's spool. */
@@ -37,6 +46,7 @@ struct record_node {
     uint64_t realtime_ns, monotonic_ns; /* one moment, by both clocks */
     uint64_t cores, memory_bytes;
     uint64_t interval_ns, start_after_ns, stop_after_ns;
+    uint64_t is_debugging; /* enum debugging_form; then there are tasks, but no processes or samples */
     struct span host;
 };
 
@@ -67,7 +77,7 @@ struct record_task {
 /* Missing if the shepherd was killed. */
 struct record_task_end {
     uint64_t task, time_ns, wait_status;
-    uint64_t was_stopped; /* by --stop-after */
+    uint64_t was_stopped; /* by sonde: at --stop-after, or after a deadlock */
     uint64_t program_cpu_ns, shepherd_cpu_ns;
 };
 
@@ -152,6 +162,25 @@ struct record_calls {
     uint64_t example; /* a stack that has made this call, or 0 */
 };
 
+/* From a debugging session's spool, which has no node record. */
+struct record_event {
+    uint64_t realtime_ns;
+    struct span json; /* see docs/reports.md */
+};
+
+/* A sentence on what limits the run. */
+struct record_note {
+    struct span text;
+};
+
+/* Bytes that a rank has printed. Records may overlap, and what none covers was left out. */
+struct record_output {
+    uint64_t rank;
+    uint64_t stream; /* 1 for stdout, 2 for stderr, 3 where they are one file */
+    uint64_t offset; /* of the bytes, in all that the rank has written to that stream */
+    struct span bytes;
+};
+
 struct record {
     enum record_type type;
     union {
@@ -173,6 +202,9 @@ struct record {
         struct record_sample sample;
         struct record_window window;
         struct record_calls calls;
+        struct record_event event;
+        struct record_note note;
+        struct record_output output;
     };
 };
 

@@ -22,6 +22,13 @@ struct probe_settings {
     uint64_t interval_ns;
     uint64_t start_paused;
     uint64_t ticks_from_counter;
+    uint64_t debugging; /* enum probe_debugging */
+};
+
+enum probe_debugging {
+    DEBUGGING_NOT,
+    DEBUGGING_FAULTS,
+    DEBUGGING_POINTS, /* the agent also wants to know when MPI_Init begins and ends */
 };
 
 /* Tells a process what its ancestors under the shepherd are: one enum lineage, then the ancestor's pid in

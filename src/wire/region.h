@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 #include "base/macros.h"
+#include "wire/ledger.h"
 
 enum {
     REGION_VERSION = 1,
@@ -18,6 +19,7 @@ enum {
     REGION_THREADS = 1024,
     REGION_SITES = 32768,
     REGION_RING_WORDS = 65536,
+    REGION_SIGNALS = 32,
     MOST_FRAMES = 512,
     MOST_BUILD_ID_BYTES = 32,
 };
@@ -156,6 +158,10 @@ struct region {
     struct region_modules modules;
     struct region_site sites[REGION_SITES];
     struct region_ring ring;
+
+    /* Only when debugging */
+    _Atomic uint64_t handlers[REGION_SIGNALS]; /* the last that the program gave for each signal */
+    struct ledger ledger;
 };
 
 /* The low bit of `pause` is set while paused. The rest is the time spent paused so far, or while paused, that

@@ -1,0 +1,111 @@
+/* One gdb, over MI, for up to about 32 processes: values, breakpoints, tracepoints and watchpoints.
+ *
+ * Calls wait for gdb's answer, but never for ever: a gdb that hangs is killed, and counts as dead. gdb reads
+ * no start-up file, uses no network, and calls no function in the program. When the caller dies, gdb takes
+ * its breakpoints out, detaches and exits. Not thread-safe. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "node/target/stacks.h"
+
+enum {
+    GDB_MOST_PROCESSES = 32
+};
+
+struct gdb;
+
+/* Runs $SONDE_GDB, or else the gdb on the PATH. If there is none, the error says what to do. */
+MUST_USE struct gdb *gdb_start(struct error *err);
+/* Processes that are still attached are detached, and run on. */
+void gdb_finish(struct gdb *gdb);
+DEFINE_AUTO(gdb_finish, struct gdb *)
+
+/* Readable, for poll, when gdb_next may have something. Also call that after any other function here. */
+int gdb_descriptor(const struct gdb *gdb);
+/* Once it is, its processes are attached no more, and may be in a job-control stop. */
+bool gdb_is_dead(const struct gdb *gdb);
+
+/* Processes */
+
+struct gdb_process {
+    pid_t pid;
+    uint32_t rank;
+};
+
+/* Attaches to processes that are in a job-control stop (tracer_park), and leaves them stopped. A process that
+ * it fails on stays parked, and the error is the first one's. */
+MUST_USE bool gdb_attach(struct gdb *gdb, const struct gdb_process *processes, size_t count,
+                         struct error *err);
+bool gdb_has(const struct gdb *gdb, pid_t pid);
+/* Leaves it in a job-control stop, for tracer_unpark, with no breakpoint in it. Held signals are dropped. Its
+ * visit counts are kept for the next attach. */
+void gdb_detach(struct gdb *gdb, pid_t pid);
+
+/* Opens a core file as a stopped process that the other calls know by `pid`, until gdb_detach. */
+MUST_USE bool gdb_open_core(struct gdb *gdb, pid_t pid, const char *core, const char *program,
+                            struct error *err);
+
+/* These four act as their namesakes in node/target/tracer.h. A thread that an event of kind SIGNAL or HIT
+ * names is held until gdb_deliver, with 0 after a hit. */
+void gdb_stop(struct gdb *gdb, const pid_t *pids, size_t count);
+void gdb_threads(struct gdb *gdb, pid_t pid, thread_states *threads);
+void gdb_resume(struct gdb *gdb, pid_t pid);
+void gdb_deliver(struct gdb *gdb, pid_t pid, pid_t tid, int signal);
+
+/* Signals in `held` become events. The others are passed on at once. */
+void gdb_hold_signals(struct gdb *gdb, const sigset_t *held);
+
+/* The registers of one thread that is held. */
+MUST_USE bool gdb_thread(struct gdb *gdb, pid_t pid, pid_t tid, struct thread_state *thread);
+
+/* Values. Each is {"name", "value"}, both as text, and:
+ *
+ *   "type"        if known
+ *   "kind"        "argument", "local" or "expression"
+ *   "missing"     true if it has no value: "value" then says why, like "<optimized out>"
+ *   "is_address"  true if the value is a pointer's, and so differs between processes without meaning anything
+ *   "has_nan"     true if it is or holds a NaN; for an array, also past the elements that are shown
+ *
+ * Arrays, strings and structures are cut to a few hundred characters. */
+
+/* The arguments and locals of a stopped thread's frame. NULL if gdb cannot find that frame. */
+MUST_USE json_t *gdb_locals(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address frame);
+/* One value for each of a JSON list of expressions, in that frame's language. */
+NEVER_NULL json_t *gdb_evaluate(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address frame,
+                                const json_t *expressions);
+
+/* Points */
+
+/* Sets these for every process that is or will be attached. Call it once, before gdb_attach. Each is:
+ *
+ *   "kind"         "breakpoint", "tracepoint" or "watchpoint"
+ *   "location"     as gdb reads it. For a watchpoint, where its expression comes into scope, or null
+ *   "expressions"  what a tracepoint shows; the one that a watchpoint watches
+ *   "condition"    or null
+ *   "first", "every", "most"
+ *                  hit at visit `first`, counted from 1 in each rank where the condition holds, then at every
+ *                  `every`th, at most `most` times. After that the point costs that rank nothing. */
+void gdb_set_points(struct gdb *gdb, const json_t *points);
+
+struct gdb_event {
+    enum {
+        GDB_SIGNAL,
+        GDB_HIT,
+        GDB_EXIT,    /* the process is forgotten */
+        GDB_PROBLEM, /* with a point, once for each process: it resolves nowhere so far, its condition cannot
+                        be evaluated, there is no hardware watchpoint left */
+    } kind;
+    pid_t pid, tid;
+    siginfo_t info; /* SIGNAL: si_signo, si_code, and si_addr or si_pid */
+    uint32_t point; /* HIT, PROBLEM: its index */
+    uint64_t visit; /* HIT */
+    /* The caller owns it. HIT: a list of values, for a tracepoint its expressions', for a watchpoint one
+     * with "before" as well, for a breakpoint none. PROBLEM: a clause for the user. */
+    json_t *data;
+};
+
+/* Does what is due, without waiting for the processes. False when there is nothing more to tell. */
+MUST_USE bool gdb_next(struct gdb *gdb, struct gdb_event *event);

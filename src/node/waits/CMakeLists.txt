@@ -1,0 +1,1 @@
+add_library(sonde_waits INTERFACE)

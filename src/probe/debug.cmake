@@ -1,0 +1,1 @@
+target_sources(preload PRIVATE debug.c)
