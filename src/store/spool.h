@@ -92,7 +92,10 @@ MUST_USE bool spool_claim(const char *folder, uint64_t run_id);
 /* Also removes the folder, if it is empty. */
 void spool_unclaim(const char *folder, uint64_t run_id);
 
-/* Removes the run's files, and their folders if nothing else is in them. */
+/* FOLDER/RUNID.debug, where a debugging session keeps its ticket. The caller owns the result. */
+NEVER_NULL char *spool_debug_folder(const char *folder, uint64_t run_id);
+
+/* Removes the run's files and its debugging folder, and their folders if nothing else is in them. */
 void spool_remove(const char *folder, uint64_t run_id);
 
 /* Where data goes that its own folder could not take. The caller owns the result. */

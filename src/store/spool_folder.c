@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -170,6 +171,27 @@ void spool_unclaim(const char *folder, uint64_t run_id)
     rmdir(folder);
 }
 
+char *spool_debug_folder(const char *folder, uint64_t run_id)
+{
+    return xasprintf("%s/%016" PRIx64 ".debug", folder, run_id);
+}
+
+/* It holds only files. A link in its place is not followed. */
+static void remove_debug_folder(const char *folder, uint64_t run_id)
+{
+    AUTO(free) char *path = spool_debug_folder(folder, run_id);
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing) {
+        close_guard(&fd);
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        unlinkat(fd, entry->d_name, 0);
+    closedir(listing);
+    rmdir(path);
+}
+
 void spool_remove(const char *folder, uint64_t run_id)
 {
     AUTO(spool_files_deinit) spool_files files = { 0 };
@@ -177,6 +199,7 @@ void spool_remove(const char *folder, uint64_t run_id)
     list_with_rescued(folder, run_id, &files);
     VEC_EACH(file, &files)
         unlink(file->path);
+    remove_debug_folder(folder, run_id);
     spool_unclaim(folder, run_id);
     rmdir(rescued);
 }
