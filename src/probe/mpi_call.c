@@ -1,4 +1,5 @@
 /* What happens around every wrapped MPI call. This is the probe's hot path. */
+#include "probe/debug.h"
 #include "probe/libc.h"
 #include "probe/mpi_probe.h"
 #include "wire/ticks.h"
@@ -116,6 +117,15 @@ static __attribute__((noinline)) int call_nested(struct thread *thread, struct c
     return result;
 }
 
+static __attribute__((noinline)) int call_debugged(struct call call)
+{
+    debug_before_mpi(call.entry >> ENTRY_BITS, call.args);
+    int result = pass_on(call);
+    if (probe.region)
+        debug_after_mpi(call.entry >> ENTRY_BITS, call.args, result);
+    return result;
+}
+
 static __attribute__((noinline, cold)) bool find_next(struct call call)
 {
     enum mpi_effect effect = function_of(call)->effect;
@@ -169,7 +179,7 @@ int mpi_call(unsigned entry, const word *args, const uint64_t *frame)
         STORE(shared->site, number);
     }
 
-    int result = pass_on(call);
+    int result = UNLIKELY(probe.is_debugged) ? call_debugged(call) : pass_on(call);
 
     /* MPI_Init may fork a helper, in which nothing is measured. */
     if (UNLIKELY(!probe.region))

@@ -52,32 +52,35 @@ static void *open_local_library(void)
     return NULL;
 }
 
-static void *find_function(const char *name)
+void *mpi_library_symbol(const char *name)
 {
     void *function = dlsym(RTLD_NEXT, name);
-    return function || !local_library ? function : dlsym(local_library, name);
+    if (!function && local_library)
+        function = dlsym(local_library, name);
+    dlerror(); /* or the program would take a failed search for its own */
+    return function;
 }
 
-static word find_handle(struct mpi_handle handle)
+word mpi_library_handle(struct mpi_handle handle)
 {
     if (!handle.symbol)
         return handle.value;
     /* The executable may hold its own copy of the object, which is then the only one in use. */
     void *object = dlsym(RTLD_DEFAULT, handle.symbol);
-    return (word)(object ? object : find_function(handle.symbol));
+    return (word)(object ? object : mpi_library_symbol(handle.symbol));
 }
 
 /* NULL for any other MPI, which a wrong guess at its handles would crash. */
 static const struct mpi_abi *identify_abi(void)
 {
-    int (*get_version)(int *, int *) = find_function("PMPI_Abi_get_version");
+    int (*get_version)(int *, int *) = mpi_library_symbol("PMPI_Abi_get_version");
     int major = 0, minor = 0;
     if (get_version && get_version(&major, &minor) == 0 && major > 0)
         return &mpi_abis[MPI_ABI_STANDARD];
-    if (find_handle(mpi_abis[MPI_ABI_OPEN_MPI].comm_world))
+    if (mpi_library_handle(mpi_abis[MPI_ABI_OPEN_MPI].comm_world))
         return &mpi_abis[MPI_ABI_OPEN_MPI];
     /* MPICH's mpi.h defines MPI_DUP_FN as this function, so every library with that ABI exports it. */
-    return find_function("MPIR_Dup_fn") ? &mpi_abis[MPI_ABI_MPICH] : NULL;
+    return mpi_library_symbol("MPIR_Dup_fn") ? &mpi_abis[MPI_ABI_MPICH] : NULL;
 }
 
 static void load_library(void)
@@ -87,21 +90,21 @@ static void load_library(void)
 
     struct mpi_library *mpi = &mpi_library;
     const struct mpi_abi *abi = identify_abi();
-    if (!abi || !(mpi->type_size = find_function("PMPI_Type_size_x")) ||
-        !(mpi->comm_rank = find_function("PMPI_Comm_rank")) ||
-        !(mpi->comm_size = find_function("PMPI_Comm_size")) ||
-        !(mpi->comm_test_inter = find_function("PMPI_Comm_test_inter")) ||
-        !(mpi->comm_remote_size = find_function("PMPI_Comm_remote_size")) ||
-        !(mpi->topo_test = find_function("PMPI_Topo_test")) ||
-        !(mpi->cartdim_get = find_function("PMPI_Cartdim_get")) ||
-        !(mpi->cart_shift = find_function("PMPI_Cart_shift")) ||
-        !(mpi->graph_neighbors_count = find_function("PMPI_Graph_neighbors_count")) ||
-        !(mpi->dist_graph_neighbors_count = find_function("PMPI_Dist_graph_neighbors_count"))) {
+    if (!abi || !(mpi->type_size = mpi_library_symbol("PMPI_Type_size_x")) ||
+        !(mpi->comm_rank = mpi_library_symbol("PMPI_Comm_rank")) ||
+        !(mpi->comm_size = mpi_library_symbol("PMPI_Comm_size")) ||
+        !(mpi->comm_test_inter = mpi_library_symbol("PMPI_Comm_test_inter")) ||
+        !(mpi->comm_remote_size = mpi_library_symbol("PMPI_Comm_remote_size")) ||
+        !(mpi->topo_test = mpi_library_symbol("PMPI_Topo_test")) ||
+        !(mpi->cartdim_get = mpi_library_symbol("PMPI_Cartdim_get")) ||
+        !(mpi->cart_shift = mpi_library_symbol("PMPI_Cart_shift")) ||
+        !(mpi->graph_neighbors_count = mpi_library_symbol("PMPI_Graph_neighbors_count")) ||
+        !(mpi->dist_graph_neighbors_count = mpi_library_symbol("PMPI_Dist_graph_neighbors_count"))) {
         probe_note_trouble(TROUBLE_UNKNOWN_MPI);
         return;
     }
-    mpi->comm_world = find_handle(abi->comm_world);
-    mpi->no_op = find_handle(abi->no_op);
+    mpi->comm_world = mpi_library_handle(abi->comm_world);
+    mpi->no_op = mpi_library_handle(abi->no_op);
     mpi->abi = abi;
 }
 
@@ -116,16 +119,12 @@ void *mpi_library_find(unsigned entry)
     end = stpcpy(end, mpi_functions[entry >> ENTRY_BITS].name + strlen("MPI"));
     if (entry & ENTRY_LARGE)
         stpcpy(end, "_c");
-    void *function = find_function(entry & ENTRY_PMPI ? name : name + 1);
-    dlerror(); /* or the program would take a failed search for its own */
+    void *function = mpi_library_symbol(entry & ENTRY_PMPI ? name : name + 1);
     errno = saved_errno;
     return function;
 }
 
 bool mpi_library_has(const char *name)
 {
-    if (find_function(name))
-        return true;
-    dlerror();
-    return false;
+    return mpi_library_symbol(name);
 }

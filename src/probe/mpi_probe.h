@@ -45,6 +45,12 @@ extern struct mpi_library mpi_library;
  * mpi_library. */
 void *mpi_library_find(unsigned entry);
 
+/* A function or object of the library, past the probe's wrappers. NULL if it has none. */
+void *mpi_library_symbol(const char *name);
+
+/* The value of a predefined handle, or 0 if the library lacks its symbol. */
+word mpi_library_handle(struct mpi_handle handle);
+
 /* Whether the libraries that are loaded so far have this function. */
 bool mpi_library_has(const char *name);
 
