@@ -28,9 +28,18 @@ static const struct launcher_variables {
     { "PMIX_RANK", "PMIX_SIZE", { "PMIX_NAMESPACE" } },
 };
 
-static bool read_number(const char *variable, uint32_t *number)
+const char *task_variable(char *const environment[], const char *name)
 {
-    const char *text = getenv(variable);
+    size_t length = strlen(name);
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
+            return *environment + length + 1;
+    return NULL;
+}
+
+static bool read_number(char *const environment[], const char *variable, uint32_t *number)
+{
+    const char *text = task_variable(environment, variable);
     uint64_t value;
     if (!text || !text_to_u64(text, &value) || value > INT32_MAX)
         return false;
@@ -38,17 +47,11 @@ static bool read_number(const char *variable, uint32_t *number)
     return true;
 }
 
-/* Hydra puts no name for the job in the environment. Its proxy on each node, at the other end of the PMI
- * descriptor, has mpiexec's own address among its arguments. */
-static uint64_t hydra_job_id(void)
+/* Hydra puts no name for the job in the environment. Its proxy on each node has mpiexec's own address among
+ * its arguments. */
+static uint64_t hydra_job_id(pid_t proxy)
 {
-    struct ucred proxy;
-    socklen_t size = sizeof proxy;
-    uint32_t fd;
-    if (!read_number("PMI_FD", &fd) || getsockopt((int)fd, SOL_SOCKET, SO_PEERCRED, &proxy, &size) != 0)
-        proxy.pid = getppid();
-
-    AUTO(free) char *path = xasprintf("/proc/%d/cmdline", proxy.pid);
+    AUTO(free) char *path = xasprintf("/proc/%d/cmdline", proxy);
     AUTO(buffer_deinit) struct buffer packed = { 0 };
     AUTO(words_deinit) words arguments = { 0 };
     struct error ignored;
@@ -60,34 +63,47 @@ static uint64_t hydra_job_id(void)
     return 0;
 }
 
-static uint64_t job_id(const struct launcher_variables *launcher)
+static uint64_t job_id(const struct launcher_variables *launcher, char *const environment[], pid_t starter)
 {
-    uint64_t id = text_starts_with(launcher->rank, "PMI_") ? hydra_job_id() : 0;
+    uint64_t id = starter && text_starts_with(launcher->rank, "PMI_") ? hydra_job_id(starter) : 0;
     if (id)
         return id;
     for (size_t i = 0; i < ARRAY_LEN(launcher->job) && launcher->job[i]; i++) {
-        const char *value = getenv(launcher->job[i]);
+        const char *value = task_variable(environment, launcher->job[i]);
         if (value)
             id = hash_bytes(id ? id : HASH_START, value, strlen(value) + 1);
     }
     return id;
 }
 
-struct task_place task_place_find(void)
+struct task_place task_place_of(char *const environment[], pid_t starter)
 {
     struct task_place place = { 0 };
     for (const struct launcher_variables *launcher = launchers; launcher < launchers + ARRAY_LEN(launchers);
          launcher++) {
-        if (!read_number(launcher->rank, &place.rank))
+        if (!read_number(environment, launcher->rank, &place.rank))
             continue;
         /* A batch script has a SLURM_PROCID too, but is no step. */
-        if (!read_number(launcher->size, &place.size) && text_equal(launcher->rank, "SLURM_PROCID"))
+        if (!read_number(environment, launcher->size, &place.size) &&
+            text_equal(launcher->rank, "SLURM_PROCID"))
             continue;
         place.is_launched = true;
-        place.job_id = job_id(launcher);
+        place.job_id = job_id(launcher, environment, starter);
         return place;
     }
     return (struct task_place){ 0 };
+}
+
+struct task_place task_place_find(void)
+{
+    /* The other end of the PMI descriptor is the starter even if a script stands between. */
+    struct ucred starter;
+    socklen_t size = sizeof starter;
+    uint32_t fd;
+    if (!read_number(environ, "PMI_FD", &fd) ||
+        getsockopt((int)fd, SOL_SOCKET, SO_PEERCRED, &starter, &size) != 0)
+        starter.pid = getppid();
+    return task_place_of(environ, starter.pid);
 }
 
 void task_forget_launcher(void)

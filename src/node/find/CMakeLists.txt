@@ -1,1 +1,2 @@
-add_library(sonde_find INTERFACE)
+add_library(sonde_find STATIC find.c processes.c tasks.c)
+target_link_libraries(sonde_find PUBLIC sonde_node)
