@@ -30,7 +30,7 @@ static const struct {
 } roles[] = {
     { PROCESS_LAUNCHER,
       { "mpirun", "mpirun.*", "mpiexec", "mpiexec.*", "orterun", "orted", "prterun", "prte", "prted",
-        "hydra_*_proxy", "pmi_proxy", "mpirun_rsh", "mpispawn", "srun", "slurmstepd" } },
+        "hydra_*_proxy", "pmi_proxy", "mpirun_rsh", "mpispawn", "srun", "slurmstepd", "ssh" } },
     { PROCESS_WRAPPER,
       { "sh", "ash", "bash", "dash", "ksh", "ksh93", "zsh", "csh", "bsd-csh", "tcsh", "fish" } },
     { PROCESS_WRAPPER,

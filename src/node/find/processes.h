@@ -8,7 +8,7 @@
 enum process_role {
     PROCESS_PROGRAM,
     PROCESS_WRAPPER,  /* runs a program for someone else: a shell, `time`, the shepherd */
-    PROCESS_LAUNCHER, /* starts ranks: mpirun, srun, and their daemons */
+    PROCESS_LAUNCHER, /* starts ranks: mpirun, srun, their daemons, and ssh */
     PROCESS_TOOL,     /* sonde's own; neither it nor its children are the user's program */
 };
 
@@ -34,10 +34,6 @@ DEFINE_AUTO_STRUCT(process_list_deinit, process_list)
 
 /* NULL if there is none. */
 const struct process *process_list_find(const process_list *list, pid_t pid);
-
-/* Runs the next statement with `child` as each child of `process`. */
-#define PROCESS_EACH_CHILD(child, process)                                                                   \
-    for (const struct process *(child) = (process)->first_child; (child); (child) = (child)->next_sibling)
 
 /* Whether `process`, which may be NULL, is `top` or descends from it. */
 bool process_is_within(const struct process *process, const struct process *top);

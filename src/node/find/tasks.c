@@ -26,8 +26,8 @@ static void gather(const struct process *process, bool is_below_program, struct 
     }
     if (process->role == PROCESS_PROGRAM && !is_below_program)
         keep_busier(&found->without_mpi, process);
-    PROCESS_EACH_CHILD(child, process)
-    gather(child, is_below_program || process->role == PROCESS_PROGRAM, found);
+    for (const struct process *child = process->first_child; child; child = child->next_sibling)
+        gather(child, is_below_program || process->role == PROCESS_PROGRAM, found);
 }
 
 const struct process *live_program_within(const struct process *top)

@@ -1,0 +1,19 @@
+/* Running short commands for their output, with a limit on time. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct capture {
+    words command; /* found on PATH */
+    struct buffer output;
+    /* ERR_NONE if it succeeded, and ERR_GONE if there is no such command. Quotes its own complaint. */
+    struct error failure;
+};
+
+void capture_deinit(struct capture *capture);
+DEFINE_AUTO_STRUCT(capture_deinit, struct capture)
+
+/* Runs the commands side by side, with no input. One that takes longer than `limit_s` is ended, and its
+ * output so far is kept. */
+void capture_run(struct capture *captures, size_t count, unsigned limit_s);
