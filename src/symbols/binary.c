@@ -20,6 +20,7 @@ struct binary {
     struct symtab *symbols;
     struct unwind *unwind;
     struct debug_info *debug_info; /* may be NULL */
+    bool has_read_lines;
     struct ranges stubs;
     bool uses_fortran;
     struct pool names; /* readable ones, by the address of the symbol's name */
@@ -84,9 +85,15 @@ static void build_tables(struct binary *binary)
     binary->unwind = unwind_create(file);
     binary->uses_fortran = elf_file_needs(file, "libgfortran");
     index_stubs(binary);
-    if (binary->want_lines)
-        binary->debug_info =
-            debug_info_create(lacks_lines ? debug : file, binary->symbols, elf_file_code_start(file));
+}
+
+static void read_lines(struct binary *binary)
+{
+    const struct elf_file *file = binary->file;
+    const struct elf_file *debug =
+        binary->debug_file && !elf_file_has_dwarf(file) ? binary->debug_file : file;
+    binary->debug_info = debug_info_create(debug, binary->symbols, elf_file_code_start(file));
+    binary->has_read_lines = true;
 }
 
 /* Finds the symbol for `address`. Whether or not there is one, sets `start` to the function's, if known. */
@@ -135,10 +142,12 @@ void binary_describe(struct binary *binary, uint64_t address, struct binary_plac
     const struct range *stubs = ranges_find(&binary->stubs, address);
     if (stubs) {
         place->function_start = stubs->start;
-        VEC_PUSH(&place->frames, { .function = "[PLT stub]" });
+        VEC_PUSH(&place->frames, { .function = BINARY_STUB_NAME });
         return;
     }
 
+    if (binary->want_lines && !binary->has_read_lines)
+        read_lines(binary);
     if (binary->debug_info)
         debug_info_describe(binary->debug_info, address, place);
     if (!place->frames.count)
@@ -147,4 +156,20 @@ void binary_describe(struct binary *binary, uint64_t address, struct binary_plac
     struct symbol symbol;
     if (find_symbol(binary, address, &symbol, &place->function_start) && !outermost->function)
         outermost->function = readable_name(binary, &symbol);
+}
+
+const char *binary_symbol_name(struct binary *binary, uint64_t address)
+{
+    if (!is_readable(binary))
+        return NULL;
+    if (!binary->symbols)
+        build_tables(binary);
+    struct symbol symbol;
+    uint64_t start;
+    return find_symbol(binary, address, &symbol, &start) ? readable_name(binary, &symbol) : NULL;
+}
+
+const struct elf_file *binary_file(struct binary *binary)
+{
+    return is_readable(binary) ? binary->file : NULL;
 }

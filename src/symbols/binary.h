@@ -7,7 +7,10 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#define BINARY_STUB_NAME "[PLT stub]"
+
 struct binary;
+struct elf_file;
 
 /* One function at an address. The binary owns the strings, until it is closed. */
 struct binary_frame {
@@ -38,3 +41,9 @@ struct span binary_build_id(const struct binary *binary);
 /* Describes `address` in `place`, which starts zeroed, may be reused, and is freed with VEC_FREE on its
  * frames. For a return address, pass one less. A symbol names only the addresses within its size. */
 void binary_describe(struct binary *binary, uint64_t address, struct binary_place *place);
+
+/* The readable name of the symbol that covers `address`, or NULL. It reads no DWARF. */
+const char *binary_symbol_name(struct binary *binary, uint64_t address);
+
+/* The binary's own file. NULL once that has been cut or rewritten. */
+const struct elf_file *binary_file(struct binary *binary);

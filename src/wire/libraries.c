@@ -16,6 +16,16 @@ static const char *const mpi_names[] = {
     "libmpi_nvidia.", "libmpi_amd.", "libmpi_aocc.",  "libmpi_ibm",    "mca_io_",     NULL,
 };
 
+static const char *const mpi_support_names[] = {
+    "mca_",          "libmca_",    "pmix_mca_", "libopen-pal",    "libopen-rte", "libopen-orted",
+    "libompi",       "libprrte",   "libpmi",    "libevent",       "libhwloc",    "libucp.",
+    "libucs.",       "libucs_",    "libuct.",   "libuct_",        "libucm.",     "libucm_",
+    "libucc.",       "libucc_",    "libhcoll",  "libsharp",       "libfabric",   "libpsm",
+    "libinfinipath", "libibverbs", "librdmacm", "libmlx",         "libefa",      "libcxi",
+    "libxpmem",      "libugni",    "libpals",   "libslurm",       "libmpl.",     "libopa.",
+    "libyaksa",      "libmpi_gtl", "libcuda.",  "libhsa-runtime", NULL,
+};
+
 enum library_role library_role_of(const char *path)
 {
     const char *name = path_base(path);
@@ -24,6 +34,12 @@ enum library_role library_role_of(const char *path)
     if (text_starts_with_one_of(name, mpi_names))
         return LIBRARY_MPI;
     return text_starts_with_one_of(name, system_names) ? LIBRARY_SYSTEM : LIBRARY_PROGRAM;
+}
+
+bool library_serves_mpi(const char *path)
+{
+    const char *name = path_base(path);
+    return text_starts_with_one_of(name, mpi_support_names) || text_ends_with(name, "-fi.so");
 }
 
 bool source_is_system_header(const char *path)

@@ -13,5 +13,9 @@ enum library_role {
 
 enum library_role library_role_of(const char *path);
 
+/* Whether it is a library that MPI is built on: a transport, a process manager's client, or a plug-in. Its
+ * role is LIBRARY_PROGRAM, since a program may use it too. */
+bool library_serves_mpi(const char *path);
+
 /* Whether a source file is a compiler's or the C library's header, and so not the user's code. */
 bool source_is_system_header(const char *path);

@@ -13,7 +13,6 @@
 enum {
     MACHINE_ELF = EM_X86_64,
     /* DWARF's numbers */
-    REGISTER_FP = 6,
     REGISTER_SP = 7,
     REGISTER_PC = 16,
     /* How much code the decoders below want to see */

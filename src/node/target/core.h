@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "node/target/mapping.h"
 #include "node/target/registers.h"
 
 struct core;
@@ -29,3 +30,8 @@ MUST_USE bool core_signal(const struct core *core, siginfo_t *info, pid_t *tid);
 /* Append the words that the process was started with, as far as the core holds them. */
 void core_arguments(struct core *core, words *arguments);
 void core_environment(struct core *core, words *environment);
+
+/* The executable's mappings have the path that core_program gives. */
+const mappings *core_mappings(const struct core *core);
+/* False if the core lacks any of the bytes. */
+MUST_USE bool core_read(const struct core *core, uint64_t address, void *to, size_t size);

@@ -16,12 +16,12 @@ struct traced_process *tracees_find_process(const struct tracer *tracer, pid_t p
 }
 
 /* Where the thread is, or belongs. */
-static size_t position_of(const struct tracer *tracer, pid_t tid)
+static size_t position_of(const struct traced_process *process, pid_t tid)
 {
-    size_t low = 0, high = tracer->threads.count;
+    size_t low = 0, high = process->threads.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (tracer->threads.items[middle].tid < tid)
+        if (process->threads.items[middle].tid < tid)
             low = middle + 1;
         else
             high = middle;
@@ -31,9 +31,13 @@ static size_t position_of(const struct tracer *tracer, pid_t tid)
 
 struct tracee *tracees_find(const struct tracer *tracer, pid_t tid)
 {
-    size_t at = position_of(tracer, tid);
-    return at < tracer->threads.count && tracer->threads.items[at].tid == tid ? &tracer->threads.items[at]
-                                                                              : NULL;
+    VEC_EACH(slot, &tracer->processes) {
+        struct traced_process *process = *slot;
+        size_t at = position_of(process, tid);
+        if (at < process->threads.count && process->threads.items[at].tid == tid)
+            return &process->threads.items[at];
+    }
+    return NULL;
 }
 
 struct traced_process *tracees_add_process(struct tracer *tracer, pid_t pid)
@@ -44,37 +48,25 @@ struct traced_process *tracees_add_process(struct tracer *tracer, pid_t pid)
     return process;
 }
 
-struct tracee *tracees_add(struct tracer *tracer, struct traced_process *process, pid_t tid)
+struct tracee *tracees_add(struct traced_process *process, pid_t tid)
 {
-    size_t at = position_of(tracer, tid);
-    VEC_PUSH(&tracer->threads, { 0 });
-    struct tracee *thread = &tracer->threads.items[at];
-    memmove(thread + 1, thread, (tracer->threads.count - 1 - at) * sizeof *thread);
+    size_t at = position_of(process, tid);
+    VEC_PUSH(&process->threads, { 0 });
+    struct tracee *thread = &process->threads.items[at];
+    memmove(thread + 1, thread, (process->threads.count - 1 - at) * sizeof *thread);
     *thread = (struct tracee){ .tid = tid, .process = process };
-    process->thread_count++;
     return thread;
 }
 
-static void remove_thread(struct tracer *tracer, struct tracee *thread)
+static void remove_thread(struct traced_process *process, struct tracee *thread)
 {
-    thread->process->thread_count--;
-    size_t after = --tracer->threads.count - (size_t)(thread - tracer->threads.items);
+    size_t after = --process->threads.count - (size_t)(thread - process->threads.items);
     memmove(thread, thread + 1, after * sizeof *thread);
-}
-
-static void remove_threads(struct tracer *tracer, struct traced_process *process)
-{
-    size_t kept = 0;
-    VEC_EACH(thread, &tracer->threads)
-        if (thread->process != process)
-            tracer->threads.items[kept++] = *thread;
-    tracer->threads.count = kept;
-    process->thread_count = 0;
 }
 
 void tracees_forget(struct tracer *tracer, struct traced_process *process)
 {
-    remove_threads(tracer, process);
+    VEC_FREE(&process->threads);
     VEC_EACH(slot, &tracer->processes)
         if (*slot == process)
             *slot = tracer->processes.items[--tracer->processes.count];
@@ -99,7 +91,7 @@ static struct tracee *find_or_adopt(struct tracer *tracer, pid_t tid)
     if (thread || !proc_read_status(tid, &status) || !status.tracer)
         return thread;
     struct traced_process *process = tracees_find_process(tracer, status.process);
-    return process ? tracees_add(tracer, process, tid) : NULL;
+    return process ? tracees_add(process, tid) : NULL;
 }
 
 /* The kernel reports the main thread last. If that had exited before we came, the last thread stands in. */
@@ -109,8 +101,8 @@ static void note_exit(struct tracer *tracer, pid_t tid, int status)
     if (!thread)
         return;
     struct traced_process *process = thread->process;
-    remove_thread(tracer, thread);
-    if (tid != process->pid && process->thread_count)
+    remove_thread(process, thread);
+    if (tid != process->pid && process->threads.count)
         return;
     VEC_PUSH(&tracer->events,
              { .kind = TRACER_EXIT, .pid = process->pid, .tid = tid, .wait_status = status });
@@ -136,8 +128,8 @@ static void note_signal(struct tracer *tracer, struct tracee *thread, int signal
 /* Whichever thread called exec is now the only one, and has the process's id. */
 static void note_exec(struct tracer *tracer, struct traced_process *process)
 {
-    remove_threads(tracer, process);
-    tracees_add(tracer, process, process->pid)->is_stopped = true;
+    process->threads.count = 0;
+    tracees_add(process, process->pid)->is_stopped = true;
     VEC_PUSH(&tracer->events, { .kind = TRACER_EXEC, .pid = process->pid, .tid = process->pid });
 }
 

@@ -3,13 +3,6 @@
 
 #include "node/target/tracer.h"
 
-struct traced_process {
-    pid_t pid;
-    size_t thread_count;
-    bool stays_stopped;  /* a thread that stops is not let go */
-    bool hides_continue; /* the next SIGCONT is ours, and not for the program */
-};
-
 struct tracee {
     pid_t tid;
     struct traced_process *process;
@@ -20,24 +13,25 @@ struct tracee {
     int signal; /* that it gets when it goes on */
 };
 
+struct traced_process {
+    pid_t pid;
+    VEC(struct tracee) threads; /* in order of their ids; adding or collecting moves them */
+    bool stays_stopped;         /* a thread that stops is not let go */
+    bool hides_continue;        /* the next SIGCONT is ours, and not for the program */
+};
+
 struct tracer {
     sigset_t held;
     VEC(struct traced_process *) processes;
-    VEC(struct tracee) threads; /* in order of their ids; adding or collecting moves them */
     VEC(struct tracer_event) events;
 };
-
-/* Runs the next statement with `thread` as each thread of a process. */
-#define TRACEES_EACH(thread, tracer, owner)                                                                  \
-    VEC_EACH(thread, &(tracer)->threads)                                                                     \
-        if ((thread)->process == (owner))
 
 /* These give NULL for one that is not followed. */
 struct traced_process *tracees_find_process(const struct tracer *tracer, pid_t pid);
 struct tracee *tracees_find(const struct tracer *tracer, pid_t tid);
 
 struct traced_process *tracees_add_process(struct tracer *tracer, pid_t pid);
-struct tracee *tracees_add(struct tracer *tracer, struct traced_process *process, pid_t tid);
+struct tracee *tracees_add(struct traced_process *process, pid_t tid);
 /* Frees the process. A thread of it that is still attached is let go when it next stops. */
 void tracees_forget(struct tracer *tracer, struct traced_process *process);
 

@@ -33,13 +33,12 @@ void tracer_destroy(struct tracer *tracer)
     while (tracer->processes.count)
         tracer_release(tracer, tracer->processes.items[0]->pid);
     VEC_FREE(&tracer->processes);
-    VEC_FREE(&tracer->threads);
     VEC_FREE(&tracer->events);
     free(tracer);
 }
 
 /* A thread that has exited is passed over. */
-static bool seize_thread(struct tracer *tracer, struct traced_process *process, pid_t tid, struct error *err)
+static bool seize_thread(struct traced_process *process, pid_t tid, struct error *err)
 {
     if (ptrace(PTRACE_SEIZE, tid, NULL, (long)(PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC)) != 0) {
         int code = errno;
@@ -48,7 +47,7 @@ static bool seize_thread(struct tracer *tracer, struct traced_process *process, 
         if (!proc_read_status(tid, &status) || status.tracer != syscall(SYS_gettid))
             return proc_has_exited(tid) || refusal_explain(process->pid, tid, code, err);
     }
-    tracees_add(tracer, process, tid);
+    tracees_add(process, tid);
     return true;
 }
 
@@ -58,12 +57,12 @@ static bool seize_missing_threads(struct tracer *tracer, struct traced_process *
     bool ok = true;
     size_t before;
     do {
-        before = process->thread_count;
+        before = process->threads.count;
         tids.count = 0;
         proc_list_threads(process->pid, &tids);
         VEC_EACH(tid, &tids)
-            ok = ok && (tracees_find(tracer, *tid) || seize_thread(tracer, process, *tid, err));
-    } while (ok && process->thread_count > before);
+            ok = ok && (tracees_find(tracer, *tid) || seize_thread(process, *tid, err));
+    } while (ok && process->threads.count > before);
     VEC_FREE(&tids);
     return ok;
 }
@@ -74,7 +73,7 @@ bool tracer_seize(struct tracer *tracer, pid_t pid, struct error *err)
         return true;
     struct traced_process *process = tracees_add_process(tracer, pid);
     bool ok = seize_missing_threads(tracer, process, err);
-    if (ok && process->thread_count)
+    if (ok && process->threads.count)
         return true;
     tracer_release(tracer, pid);
     return ok && error_set(err, ERR_GONE, "cannot follow process %d with ptrace: it has exited", pid);
@@ -137,12 +136,12 @@ static bool wait_a_little(struct tracer *tracer, struct patience *patience)
     return true;
 }
 
-static void interrupt(struct tracer *tracer, struct traced_process *process)
+static void interrupt(struct traced_process *process)
 {
     process->stays_stopped = true;
-    TRACEES_EACH(thread, tracer, process)
-    if (!thread->is_stopped)
-        ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+    VEC_EACH(thread, &process->threads)
+        if (!thread->is_stopped)
+            ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
 }
 
 static bool has_stopped(struct tracer *tracer, pid_t pid)
@@ -150,8 +149,7 @@ static bool has_stopped(struct tracer *tracer, pid_t pid)
     struct traced_process *process = tracees_find_process(tracer, pid);
     if (!process)
         return true;
-    TRACEES_EACH(thread, tracer, process)
-    {
+    VEC_EACH(thread, &process->threads) {
         if (thread->is_stopped || thread->is_zombie)
             continue;
         /* The kernel does not report a main thread's exit while others live. */
@@ -161,12 +159,12 @@ static bool has_stopped(struct tracer *tracer, pid_t pid)
     }
 
     /* A clone() that was under way when its caller was seized makes a thread that nobody follows. */
-    size_t before = process->thread_count;
+    size_t before = process->threads.count;
     struct error ignored;
     seize_missing_threads(tracer, process, &ignored);
-    if (process->thread_count == before)
+    if (process->threads.count == before)
         return true;
-    interrupt(tracer, process);
+    interrupt(process);
     return false;
 }
 
@@ -175,7 +173,7 @@ void tracer_stop(struct tracer *tracer, const pid_t *pids, size_t count)
     for (size_t i = 0; i < count; i++) {
         struct traced_process *process = tracees_find_process(tracer, pids[i]);
         if (process)
-            interrupt(tracer, process);
+            interrupt(process);
     }
     struct patience patience = patience_start();
     for (size_t i = 0; i < count; i++)
@@ -194,12 +192,14 @@ static void add_state(const struct tracee *thread, thread_states *threads)
 void tracer_threads(struct tracer *tracer, pid_t pid, thread_states *threads)
 {
     const struct traced_process *process = tracees_find_process(tracer, pid);
+    if (!process)
+        return;
     const struct tracee *main_thread = tracees_find(tracer, pid);
     if (main_thread)
         add_state(main_thread, threads);
-    TRACEES_EACH(thread, tracer, process)
-    if (thread != main_thread)
-        add_state(thread, threads);
+    VEC_EACH(thread, &process->threads)
+        if (thread != main_thread)
+            add_state(thread, threads);
 }
 
 void tracer_resume(struct tracer *tracer, pid_t pid)
@@ -208,8 +208,8 @@ void tracer_resume(struct tracer *tracer, pid_t pid)
     if (!process)
         return;
     process->stays_stopped = false;
-    TRACEES_EACH(thread, tracer, process)
-    tracee_proceed(thread);
+    VEC_EACH(thread, &process->threads)
+        tracee_proceed(thread);
 }
 
 /* Only a stopped thread can be detached. NULL if the process is not followed, or has exited meanwhile. */
@@ -223,9 +223,9 @@ static struct traced_process *stop_for_leaving(struct tracer *tracer, pid_t pid)
 
 static void detach(struct tracer *tracer, struct traced_process *process)
 {
-    TRACEES_EACH(thread, tracer, process)
-    if (thread->is_stopped)
-        ptrace(PTRACE_DETACH, thread->tid, NULL, (long)thread->signal);
+    VEC_EACH(thread, &process->threads)
+        if (thread->is_stopped)
+            ptrace(PTRACE_DETACH, thread->tid, NULL, (long)thread->signal);
     for (size_t i = tracer->events.count; i-- > 0;)
         if (tracer->events.items[i].pid == process->pid && tracer->events.items[i].kind == TRACER_SIGNAL)
             remove_event(tracer, i);
@@ -285,19 +285,21 @@ static bool is_running(pid_t tid)
 void tracer_park(struct tracer *tracer, pid_t pid)
 {
     struct traced_process *process = stop_for_leaving(tracer, pid);
+    if (!process)
+        return;
     thread_ids stopped = { 0 };
-    TRACEES_EACH(thread, tracer, process)
-    if (thread->is_stopped)
-        VEC_PUSH(&stopped, thread->tid);
+    VEC_EACH(thread, &process->threads)
+        if (thread->is_stopped)
+            VEC_PUSH(&stopped, thread->tid);
     if (stopped.count)
         begin_group_stop(tracer, pid, stopped.items[0]);
-    else if (process)
+    else
         kill(pid, SIGSTOP);
 
     process = tracees_find_process(tracer, pid);
     if (process) {
-        TRACEES_EACH(thread, tracer, process)
-        drop_held_signal(thread);
+        VEC_EACH(thread, &process->threads)
+            drop_held_signal(thread);
         resend_untold_signals(tracer, pid);
         detach(tracer, process);
     }

@@ -1,0 +1,213 @@
+#include "node/target/stacks.h"
+
+#include "base/file.h"
+#include "node/target/fold.h"
+
+enum {
+    MOST_SOURCE_BYTES = 4 << 20
+};
+
+struct stack_reader {
+    struct images images;
+    struct intern files;             /* that frames have named */
+    VEC(const struct image *) users; /* the last image to name each */
+    bool has_given_lines;            /* for a frame of the user's, since the problems were last taken */
+};
+
+struct stack_source {
+    struct stack_reader *reader;
+    struct space space;
+};
+
+void stack_deinit(struct stack *stack)
+{
+    json_decref(stack->frames);
+    VEC_FREE(&stack->addresses);
+    words_deinit(&stack->functions);
+    *stack = (struct stack){ 0 };
+}
+
+struct stack_reader *stack_reader_create(void)
+{
+    return xcalloc(1, sizeof(struct stack_reader));
+}
+
+void stack_reader_destroy(struct stack_reader *reader)
+{
+    if (!reader)
+        return;
+    VEC_FREE(&reader->users);
+    intern_deinit(&reader->files);
+    images_deinit(&reader->images);
+    free(reader);
+}
+
+struct stack_source *stack_source_of_process(struct stack_reader *reader, pid_t pid, struct error *err)
+{
+    AUTO(stack_source_destroy) struct stack_source *source = xcalloc(1, sizeof *source);
+    source->reader = reader;
+    return space_init_process(&source->space, pid, err) ? TAKE(source) : NULL;
+}
+
+struct stack_source *stack_source_of_core(struct stack_reader *reader, struct core *core, struct error *err)
+{
+    if (!core_mappings(core)->count) {
+        error_set(err, ERR_FORMAT, "%s does not say which files the process had loaded", core_path(core));
+        return NULL;
+    }
+    struct stack_source *source = xcalloc(1, sizeof *source);
+    source->reader = reader;
+    space_init_core(&source->space, core);
+    return source;
+}
+
+void stack_source_destroy(struct stack_source *source)
+{
+    if (!source)
+        return;
+    space_deinit(&source->space);
+    free(source);
+}
+
+static void note_file(struct stack_reader *reader, const char *file, const struct image *image)
+{
+    if (!file)
+        return;
+    bool added;
+    uint32_t number = intern_add(&reader->files, span_of(file), &added);
+    if (added)
+        VEC_PUSH(&reader->users, image);
+    reader->users.items[number] = image;
+}
+
+static void note_users_place(struct stack_reader *reader, struct image *image,
+                             const struct binary_frame *place)
+{
+    /* A compiler may give a few instructions a file and no line. */
+    reader->has_given_lines |= place->file != NULL;
+    image->lacked_lines |= !place->file;
+    image->lacked_names |= !place->file && !place->function;
+}
+
+static void note_calls(struct stack_reader *reader, const calls *list)
+{
+    VEC_EACH(call, list) {
+        struct image *image = call->frame->image;
+        note_file(reader, call->place.file, image);
+        if (call->role == CALL_USER)
+            note_users_place(reader, image, &call->place);
+        else if (image && image->flaw != IMAGE_SOUND)
+            image->lacked_lines = true;
+    }
+}
+
+static void list_functions(const calls *list, words *functions)
+{
+    for (size_t i = list->count; i-- > 0 && list->items[i].role != CALL_USER;) {
+        const struct call *call = &list->items[i];
+        const char *own = call->place.function;
+        AUTO(free) char *mpi = call->role == CALL_MPI ? mpi_name_of(call->callee ? call->callee : own) : NULL;
+        const char *other = mpi ? mpi : call->callee;
+        if (own)
+            words_add(functions, own);
+        if (other && !(own && text_equal(own, other)))
+            words_add(functions, other);
+    }
+}
+
+void stack_read(struct stack_source *source, const struct thread_state *thread, bool from_signal,
+                struct stack *stack)
+{
+    struct walk walk = { 0 };
+    walk_stack(&source->reader->images, &source->space, thread, from_signal, &walk);
+    stack->depth = walk.depth;
+
+    calls list = { 0 };
+    calls_of_walk(&walk, &list);
+    list_functions(&list, &stack->functions);
+    bool is_whole = calls_trim(&list, walk.is_complete);
+    note_calls(source->reader, &list);
+    stack->frames = json_array();
+    fold_calls(&list, is_whole, &source->space, stack);
+    VEC_FREE(&list);
+    VEC_FREE(&walk.frames);
+}
+
+json_t *stack_source_place(struct stack_source *source, uint64_t address)
+{
+    uint64_t within;
+    struct image *image = images_find(&source->reader->images, &source->space, address, &within);
+    struct binary_place place = { 0 };
+    if (image && image->binary)
+        binary_describe(image->binary, within, &place);
+    struct binary_frame chosen = { 0 };
+    VEC_EACH(frame, &place.frames)
+        if (frame == place.frames.items || !place_is_in_system_header(frame))
+            chosen = *frame;
+    VEC_FREE(&place.frames);
+
+    note_file(source->reader, chosen.file, image);
+    if (image && image->role == LIBRARY_PROGRAM && !image->serves_mpi)
+        note_users_place(source->reader, image, &chosen);
+    bool has_line = chosen.file && chosen.line;
+    return json_pack("{so so so}", "function", json_of_text(chosen.function), "file",
+                     json_of_text(has_line ? chosen.file : NULL), "line",
+                     has_line ? json_integer(chosen.line) : json_null());
+}
+
+const char *stack_source_module(struct stack_source *source, uint64_t address)
+{
+    const struct mapping *mapping = space_find(&source->space, address);
+    return mapping ? mapping->path : NULL;
+}
+
+json_t *stack_source_file(struct stack_source *source, const char *path)
+{
+    const struct stack_reader *reader = source->reader;
+    uint32_t number = intern_find(&reader->files, span_of(path));
+    uint64_t built_ns = number == INTERN_ABSENT ? UINT64_MAX : reader->users.items[number]->built_ns;
+
+    AUTO(words_deinit) words paths = { 0 };
+    space_paths_of(&source->space, path, &paths);
+    VEC_EACH(candidate, &paths) {
+        struct stat status;
+        AUTO(buffer_deinit) struct buffer text = { 0 };
+        struct error ignored;
+        if (stat(*candidate, &status) == 0 && S_ISREG(status.st_mode) &&
+            file_read(*candidate, MOST_SOURCE_BYTES, &text, &ignored))
+            return json_pack("{so sb}", "text", json_of_span(buffer_span(&text)), "is_newer",
+                             file_modified_ns(&status) > built_ns);
+    }
+    return NULL;
+}
+
+/* A format for the image's path. */
+static const char *problem_of(const struct stack_reader *reader, struct image *image)
+{
+    if (image->flaw == IMAGE_REPLACED || (image->binary && !binary_file(image->binary)))
+        return "%s has been rebuilt or replaced since the process loaded it, so its frames have no names or "
+               "lines, and stacks may end there. Keep the binaries of a job until it has been debugged.";
+    if (image->flaw == IMAGE_MISSING)
+        return "%s has been removed or cannot be read, so its frames have no names or lines, and stacks may "
+               "end there. Put it back, and make it readable.";
+    if (image_is_installed(image) && reader->has_given_lines)
+        return NULL;
+    if (image->lacked_names)
+        return "%s is stripped, so its frames have no names or lines. Build it with -g and do not strip it, "
+               "or "
+               "install its debug symbols.";
+    return "%s has code that was built without -g, so its frames have no lines or variables. Build it with "
+           "-g.";
+}
+
+void stack_reader_take_problems(struct stack_reader *reader, words *problems)
+{
+    VEC_EACH(slot, &reader->images.all) {
+        struct image *image = *slot;
+        const char *problem = image->lacked_lines ? problem_of(reader, image) : NULL;
+        if (problem)
+            words_addf(problems, problem, image->path);
+        image->lacked_lines = image->lacked_names = false;
+    }
+    reader->has_given_lines = false;
+}

@@ -1,0 +1,157 @@
+#include "node/target/walk.h"
+
+#include "node/target/arch.h"
+#include "node/target/step.h"
+
+enum {
+    /* A frame is a repeat if its pc has been met this often. A longer run of repeats than the second number
+     * is cut down to its outermost few. */
+    MET_BEFORE_REPEAT = 2,
+    MOST_REPEATS = 10,
+    OUTER_REPEATS = 3,
+    /* An unlimited stack may fill the node's memory, and damaged signal frames may form a ring. */
+    MOST_FRAMES = 1 << 23,
+};
+
+/* What is known of an instruction, so that a recursion looks it up once. */
+struct site {
+    struct image *image;
+    uint64_t address;
+    Dwarf_Frame *rules;
+    uint32_t visits;
+};
+
+struct walker {
+    struct images *images;
+    struct space *space;
+    struct walk *walk;
+    struct frame_registers registers;
+    bool is_return;
+    struct intern numbers;
+    VEC(struct site) sites;
+    size_t repeats; /* at the end of the frames, with their marker */
+};
+
+static struct site *find_site(struct walker *w, uint64_t pc, bool is_return)
+{
+    bool added;
+    uint32_t number = intern_add_pair(&w->numbers, pc, is_return, &added);
+    if (added) {
+        struct site site = { 0 };
+        site.image = images_find(w->images, w->space, pc - is_return, &site.address);
+        site.rules = site.image ? image_unwind_rules(site.image, site.address) : NULL;
+        VEC_PUSH(&w->sites, site);
+    }
+    return &w->sites.items[number];
+}
+
+/* A frame that is stopped just where the others return to has their pc, but another site. */
+static uint32_t count_visit(struct walker *w, struct site *site, uint64_t pc)
+{
+    uint64_t key[] = { pc, !w->is_return };
+    uint32_t twin = intern_find(&w->numbers, (struct span){ key, sizeof key });
+    return site->visits++ + (twin == INTERN_ABSENT ? 0 : w->sites.items[twin].visits);
+}
+
+static void fold_repeats(struct walker *w)
+{
+    struct walk *walk = w->walk;
+    struct walk_frame *end = walk->frames.items + walk->frames.count, *first = end - w->repeats;
+    if (first->kind != WALK_OMITTED && w->repeats <= MOST_REPEATS)
+        return;
+    struct walk_frame marker = { .kind = WALK_OMITTED };
+    for (const struct walk_frame *frame = first; frame < end - OUTER_REPEATS; frame++) {
+        marker.omitted += frame->kind == WALK_OMITTED ? frame->omitted : 1;
+        if (frame->image && frame->image->role == LIBRARY_PROGRAM && !frame->image->serves_mpi)
+            marker.image = frame->image;
+    }
+    *first = marker;
+    memmove(first + 1, end - OUTER_REPEATS, OUTER_REPEATS * sizeof *first);
+    walk->frames.count -= w->repeats - (1 + OUTER_REPEATS);
+    w->repeats = 1 + OUTER_REPEATS;
+}
+
+static void add_frame(struct walker *w, struct site *site, bool is_signal)
+{
+    uint64_t pc = w->registers.values[REGISTER_PC];
+    struct walk_frame frame = {
+        .kind = is_signal ? WALK_SIGNAL : WALK_CODE,
+        .pc = pc,
+        .is_return = w->is_return,
+        .image = site->image,
+        .address = site->address,
+        .occurrence = count_visit(w, site, pc),
+    };
+    VEC_PUSH(&w->walk->frames, frame);
+    w->walk->depth++;
+    w->repeats = frame.occurrence >= MET_BEFORE_REPEAT ? w->repeats + 1 : 0;
+    if (w->repeats)
+        fold_repeats(w);
+}
+
+/* After a call through a wild pointer, or in a stub with no unwind data, the return address is on top of the
+ * stack. After a return to a wild address, something else is. */
+static enum step step_by_top_of_stack(struct walker *w)
+{
+    uint64_t *values = w->registers.values, top;
+    if (!space_read_word(w->space, values[REGISTER_SP], &top))
+        return STEP_FAILED;
+    const struct site *site = find_site(w, top, true);
+    if (!site->image || !image_is_after_call(site->image, site->address + 1))
+        return STEP_FAILED;
+    values[REGISTER_PC] = top;
+    values[REGISTER_SP] += sizeof top;
+    return STEP_TAKEN;
+}
+
+static enum step step_without_rules(struct walker *w, const struct image *image)
+{
+    if (!w->is_return)
+        return step_by_top_of_stack(w);
+    /* The loader's entry point, which runs the libraries' constructors, has no unwind data. */
+    return image_is_loader(image) && image->flaw == IMAGE_SOUND ? STEP_OUTERMOST : STEP_FAILED;
+}
+
+static enum step visit_frame(struct walker *w, bool from_signal)
+{
+    struct site *site = find_site(w, w->registers.values[REGISTER_PC], w->is_return);
+    if (!site->image && w->is_return)
+        return STEP_FAILED;
+    bool is_signal = false;
+    if (site->rules)
+        dwarf_frame_info(site->rules, NULL, NULL, &is_signal);
+    add_frame(w, site, is_signal);
+
+    uint64_t sp = w->registers.values[REGISTER_SP];
+    enum step step = site->rules ? step_to_caller(site->rules, w->space, &w->registers)
+                                 : step_without_rules(w, site->image);
+    if (step != STEP_TAKEN)
+        return step;
+    /* A caller's frame is higher up, unless a signal moved the thread to another stack. */
+    if (!is_signal && w->registers.values[REGISTER_SP] < sp + w->is_return)
+        return STEP_FAILED;
+    w->is_return = !is_signal;
+    if (is_signal && from_signal)
+        w->walk->frames.count = w->walk->depth = w->repeats = 0;
+    return STEP_TAKEN;
+}
+
+void walk_stack(struct images *images, struct space *space, const struct thread_state *thread,
+                bool from_signal, struct walk *walk)
+{
+    if (!thread->has_registers)
+        return;
+    struct walker walker = { .images = images, .space = space, .walk = walk };
+    memcpy(walker.registers.values, thread->registers, sizeof walker.registers.values);
+    space->has_page = false;
+
+    enum step step = STEP_TAKEN;
+    for (size_t frames = 0; step == STEP_TAKEN && frames < MOST_FRAMES; frames++)
+        step = visit_frame(&walker, from_signal);
+    walk->is_complete = step == STEP_OUTERMOST;
+
+    VEC_EACH(site, &walker.sites)
+        free(site->rules);
+    VEC_FREE(&walker.sites);
+    intern_deinit(&walker.numbers);
+}
