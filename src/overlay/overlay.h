@@ -5,7 +5,9 @@
  * that key is refused. The key and the root's addresses are in the *ticket*, an owner-only file.
  *
  * Each end has a thread of its own, which forwards, merges and keeps the links alive while its owner is busy.
- * One other thread may call an end's functions. No json_t is shared between threads. */
+ * One other thread may call an end's functions. No json_t is shared between threads.
+ *
+ * A command, an answer or a call's notices of more than 60 MiB as JSON is dropped. */
 #pragma once
 
 #include "base/groups.h"
@@ -22,14 +24,18 @@ void overlay_root_destroy(struct overlay_root *root);
 DEFINE_AUTO(overlay_root_destroy, struct overlay_root *)
 
 /* Gives `command` to every member, and adds their merged answers to `answers`. Members that have gone, or do
- * not answer in time, are left out, and hide nobody else's answer. Tells whether all answered. */
+ * not answer in time, are left out, and hide nobody else's answer. Tells whether all answered that
+ * were members when it was called. A member whose owner is busy still gets the command, however late. */
 bool overlay_ask(struct overlay_root *root, const json_t *command, uint64_t timeout_ms,
                  struct groups *answers);
 
 /* Waits until there are notices, and adds them to `notices`. False if none came in time.
  *
  * One member's notices are never taken out of order, but several may be taken at once. For a member that has
- * died or fallen silent, the overlay itself gives the notice {"is": "lost"} with that member's ranks. */
+ * died or fallen silent, the overlay itself gives the notice {"is": "lost"} with that member's ranks. One
+ * that was only silent may come back, and then answers and gives notices as before.
+ *
+ * A notice arrives once, and may arrive after an answer that its member gave later. */
 bool overlay_take_notices(struct overlay_root *root, uint64_t timeout_ms, struct groups *notices);
 
 struct overlay_shape {
@@ -60,7 +66,7 @@ void overlay_leave(struct overlay_member *member);
 DEFINE_AUTO(overlay_leave, struct overlay_member *)
 
 /* Readable, for poll, when a command may be waiting or the state has changed. overlay_take_command clears
- * it once it gives NULL. */
+ * it once it gives NULL, so look at the state after that. Commands can still be taken in a final state. */
 int overlay_descriptor(const struct overlay_member *member);
 enum overlay_state overlay_state(struct overlay_member *member);
 /* Once lost: why, as a clause for the user. The member owns it. */

@@ -240,20 +240,13 @@ static void tend_call_to_root(struct uplink *uplink)
 
 static void tend_call_to_parent(struct uplink *uplink)
 {
-    struct station *station = uplink->station;
-    bool has_failed = call_has_failed(&uplink->call);
+    /* After a few failures in a row it sits out its time, so as not to spin. */
+    bool has_failed = call_has_failed(&uplink->call) && uplink->failed_attaches < MOST_REFUSALS;
     if (uplink->stage == STAGE_CALLING_PARENT && uplink->call.is_answered) {
         attach(uplink);
-    } else if (station_is_due(station, uplink->hurry_ms)) {
-        uplink_move(uplink);
-    } else if (uplink->stage == STAGE_ATTACHED) {
-        if (has_failed || station_is_due(station, uplink->due_ms))
-            uplink_move(uplink);
-    } else if (station_is_due(station, uplink->due_ms) ||
-               (has_failed && uplink->failed_attaches < MOST_REFUSALS)) {
-        /* After a few refusals it sits out its time, so as not to spin. */
+    } else if (has_failed || station_is_due(uplink->station, min_u64(uplink->due_ms, uplink->hurry_ms))) {
         uplink->failed_parent = uplink->parent;
-        uplink->failed_attaches++;
+        uplink->failed_attaches += uplink->stage != STAGE_ATTACHED;
         uplink_move(uplink);
     }
 }
