@@ -94,12 +94,13 @@ static bool read_job(const char *text, struct hunt *hunt, struct error *err)
         return error_set(err, ERR_USAGE,
                          "--job takes a Slurm id such as 1234, or 1234.0 for one step, not '%s'", text);
     AUTO(free) char *name = xstrndup(text, length);
-    struct route route = { .kind = ROUTE_SLURM };
-    if (!slurm_find_named_job(name, &route.job, err))
+    AUTO(slurm_jobs_deinit) slurm_jobs jobs = { 0 };
+    if (!slurm_find_named_job(name, &jobs, err))
         return false;
     hunt->subject = xasprintf("%s %s", text[length] ? "step" : "job", text);
-    VEC_PUSH(&hunt->routes, route);
-    VEC_PUSH(&hunt->steps, (struct slurm_step){ route.job.id, step });
+    hunt_add_slurm_routes(hunt, &jobs);
+    VEC_EACH(job, &jobs)
+        VEC_PUSH(&hunt->steps, (struct slurm_step){ job->id, step });
     return true;
 }
 

@@ -60,7 +60,8 @@ MUST_USE bool attach_read_pid(const process_list *processes, pid_t pid, struct h
 
 /* attach_routes.c */
 
-/* Does nothing if there is such a route already. */
+/* These add no route twice. */
+void hunt_add_slurm_routes(struct hunt *hunt, const slurm_jobs *jobs);
 void hunt_add_ssh_route(struct hunt *hunt, const char *host);
 /* Asks the nodes of every route, and adds the routes that they tell of. */
 MUST_USE bool hunt_survey(struct hunt *hunt, struct error *err);

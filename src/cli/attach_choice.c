@@ -94,8 +94,8 @@ const struct job_part *hunt_choose(const struct hunt *hunt, bool is_quiet, struc
         error_set(err, ERR_GONE, "found no ranks of %s%s", hunt->subject,
                   hunt->troubles.count
                       ? ""
-                      : ": its program has not started, has ended, or does not let itself be "
-                        "inspected");
+                      : ": its program has not started, has ended, forbids inspection, or runs on "
+                        "nodes that were reached through neither Slurm nor a lasting ssh");
         return NULL;
     }
     VEC_SORT(&list, compare_candidates);

@@ -77,13 +77,11 @@ static void add_slurm_routes(struct hunt *hunt, struct clues *clues)
         words_add(&hunt->troubles, err.text);
     VEC_EACH(step, &hunt->steps)
         numbers_add(&clues->slurm_jobs, step->job);
-    VEC_EACH(id, &clues->slurm_jobs) {
-        struct route route = { .kind = ROUTE_SLURM };
-        if (slurm_find_job(*id, &route.job, &err))
-            VEC_PUSH(&hunt->routes, route);
-        else
+    AUTO(slurm_jobs_deinit) slurm_jobs jobs = { 0 };
+    VEC_EACH(id, &clues->slurm_jobs)
+        if (!slurm_find_job(*id, &jobs, &err))
             words_add(&hunt->troubles, err.text);
-    }
+    hunt_add_slurm_routes(hunt, &jobs);
 }
 
 static void add_routes(const live_tasks *tasks, struct hunt *hunt, struct clues *clues)

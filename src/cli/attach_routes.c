@@ -11,6 +11,20 @@ enum {
     SURVEY_WITHIN_S = 45
 };
 
+static void add_slurm_route(struct hunt *hunt, const struct slurm_job *job)
+{
+    VEC_EACH(route, &hunt->routes)
+        if (route->kind == ROUTE_SLURM && route->job.id == job->id)
+            return;
+    VEC_PUSH(&hunt->routes, (struct route){ .kind = ROUTE_SLURM, .job = *job });
+}
+
+void hunt_add_slurm_routes(struct hunt *hunt, const slurm_jobs *jobs)
+{
+    VEC_EACH(job, jobs)
+        add_slurm_route(hunt, job);
+}
+
 void hunt_add_ssh_route(struct hunt *hunt, const char *host)
 {
     VEC_EACH(route, &hunt->routes)

@@ -20,9 +20,9 @@ enum {
 /* The streams are files, and not pipes, since ssh may leave a shared connection that holds them open. */
 struct child {
     struct capture *capture; /* NULL for a free place */
+    uint64_t deadline_ns;
     pid_t pid;
     int output, complaint;
-    uint64_t deadline_ns;
     bool is_late;
 };
 

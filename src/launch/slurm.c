@@ -58,6 +58,9 @@ static void parse_rows(char *text, queue_rows *rows)
         struct queue_row row = { .state = fields[3], .name = fields[4], .user = fields[5] };
         if (row.user && text_to_u64(fields[0], &row.job.id) && text_to_u64(fields[2], &row.owner)) {
             row.job.nodes = strtoull(fields[1], NULL, 10); /* a range, for some pending jobs */
+            const char *plus = strchr(row.name, '+');
+            row.job.leader = plus ? strtoull(row.name, NULL, 10) : 0;
+            row.job.component = plus ? strtoull(plus + 1, NULL, 10) : 0;
             VEC_PUSH(rows, row);
         }
     }
@@ -89,12 +92,12 @@ static bool check_row(const struct queue_row *row, struct error *err)
 
 /* An array's id brings all of its members, and is also the plain number of one of them. `id` is 0 if the user
  * may have meant any. */
-static bool choose_row(const queue_rows *rows, const char *name, uint64_t id, struct slurm_job *job,
-                       struct error *err)
+static bool choose_rows(const queue_rows *rows, const char *name, uint64_t id, slurm_jobs *jobs,
+                        struct error *err)
 {
     const struct queue_row *chosen = NULL;
     VEC_EACH(row, rows) {
-        if (id && row->job.id != id)
+        if ((id && row->job.id != id) || (chosen && chosen->job.leader))
             continue;
         if (chosen && is_running(chosen) && is_running(row))
             return error_set(err, ERR_USAGE, "job %s is several running jobs; name one, such as %s or %s",
@@ -104,11 +107,15 @@ static bool choose_row(const queue_rows *rows, const char *name, uint64_t id, st
     }
     if (!chosen)
         return error_set(err, ERR_GONE, "Slurm knows no job %s; 'squeue --me' lists yours", name);
-    *job = chosen->job;
-    return check_row(chosen, err);
+    if (!check_row(chosen, err))
+        return false;
+    VEC_EACH(row, rows)
+        if (row == chosen || (chosen->job.leader && is_running(row)))
+            VEC_PUSH(jobs, row->job);
+    return true;
 }
 
-static bool find_job(const char *name, uint64_t id, struct slurm_job *job, struct error *err)
+static bool find_job(const char *name, uint64_t id, slurm_jobs *jobs, struct error *err)
 {
     AUTO(capture_deinit) struct capture squeue = { 0 };
     words_add_all(&squeue.command, (char *[]){ "squeue", "--noheader", "--all", "--states=all",
@@ -118,18 +125,18 @@ static bool find_job(const char *name, uint64_t id, struct slurm_job *job, struc
         return false;
     AUTO(queue_rows) queue_rows rows = { 0 };
     parse_rows(squeue.output.data, &rows);
-    return choose_row(&rows, name, id, job, err);
+    return choose_rows(&rows, name, id, jobs, err);
 }
 
-bool slurm_find_named_job(const char *name, struct slurm_job *job, struct error *err)
+bool slurm_find_named_job(const char *name, slurm_jobs *jobs, struct error *err)
 {
-    return find_job(name, 0, job, err);
+    return find_job(name, 0, jobs, err);
 }
 
-bool slurm_find_job(uint64_t id, struct slurm_job *job, struct error *err)
+bool slurm_find_job(uint64_t id, slurm_jobs *jobs, struct error *err)
 {
     AUTO(free) char *name = xasprintf("%" PRIu64, id);
-    return find_job(name, id, job, err);
+    return find_job(name, id, jobs, err);
 }
 
 /* `line` is one of scontrol's, with "SrunHost:Pid=HOST:PID". Either name may have a domain. */
@@ -155,10 +162,14 @@ static bool add_step(const char *line, slurm_steps *steps, struct error *err)
     if (!dot)
         return true;
     AUTO(free) char *job_name = xstrndup(name, (size_t)(dot - name));
-    struct slurm_job job = { 0 };
-    if (!text_to_u64(job_name, &job.id) && !slurm_find_named_job(job_name, &job, err))
+    AUTO(slurm_jobs_deinit) slurm_jobs jobs = { 0 };
+    uint64_t id;
+    if (text_to_u64(job_name, &id))
+        VEC_PUSH(&jobs, (struct slurm_job){ .id = id });
+    else if (!slurm_find_named_job(job_name, &jobs, err))
         return false;
-    VEC_PUSH(steps, (struct slurm_step){ job.id, strtoull(dot + 1, NULL, 10) });
+    VEC_EACH(job, &jobs)
+        VEC_PUSH(steps, (struct slurm_step){ job->id, strtoull(dot + 1, NULL, 10) });
     return true;
 }
 
@@ -184,7 +195,9 @@ void slurm_add_prefix(const struct slurm_job *job, const words *nodes, words *pr
                                       "--quiet", "--job-name=sonde", "--ntasks-per-node=1", NULL });
     uint64_t count = nodes->count ? nodes->count : job->nodes;
     words_addf(prefix, "--immediate=%d", START_WITHIN_S);
-    words_addf(prefix, "--jobid=%" PRIu64, job->id);
+    words_addf(prefix, "--jobid=%" PRIu64, job->leader ? job->leader : job->id);
+    if (job->leader)
+        words_addf(prefix, "--het-group=%" PRIu64, job->component);
     words_addf(prefix, "--nodes=%" PRIu64, count);
     words_addf(prefix, "--ntasks=%" PRIu64, count);
     AUTO(buffer_deinit) struct buffer list = { 0 };

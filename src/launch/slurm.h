@@ -6,10 +6,20 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* A job, or one component of a heterogeneous job. */
 struct slurm_job {
     uint64_t id; /* its own plain number, also for a member of an array */
     uint64_t nodes;
+    uint64_t leader, component; /* for a component, which squeue shows as LEADER+COMPONENT; else 0 */
 };
+
+typedef VEC(struct slurm_job) slurm_jobs;
+
+static inline void slurm_jobs_deinit(slurm_jobs *jobs)
+{
+    VEC_FREE(jobs);
+}
+DEFINE_AUTO_STRUCT(slurm_jobs_deinit, slurm_jobs)
 
 struct slurm_step {
     uint64_t job, step;
@@ -21,11 +31,11 @@ typedef VEC(struct slurm_step) slurm_steps;
  * This removes all but those variables that say how to reach Slurm. */
 void slurm_forget_variables(void);
 
-/* `name` is an id as squeue shows it. Fails unless that is one job, which runs, and which the caller may
- * enter. */
-MUST_USE bool slurm_find_named_job(const char *name, struct slurm_job *job, struct error *err);
+/* Adds the job whose id squeue shows as `name`, or all of its components. Fails unless that is one job, which
+ * runs, and which the caller may enter. */
+MUST_USE bool slurm_find_named_job(const char *name, slurm_jobs *jobs, struct error *err);
 /* The same for the value of a SLURM_JOB_ID. */
-MUST_USE bool slurm_find_job(uint64_t id, struct slurm_job *job, struct error *err);
+MUST_USE bool slurm_find_job(uint64_t id, slurm_jobs *jobs, struct error *err);
 
 /* Adds the steps that belong to the sruns with these `count` ids on this host. */
 MUST_USE bool slurm_find_steps(const pid_t *sruns, size_t count, slurm_steps *steps, struct error *err);

@@ -13,9 +13,9 @@ enum {
 struct row {
     size_t parent; /* an earlier row; the first has none */
     const char *name;
-    enum process_role role;
     const char *variables;
     uint64_t cpu_ticks;
+    enum process_role role;
     bool is_fork;
 };
 
