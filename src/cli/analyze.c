@@ -1,5 +1,5 @@
 /* sonde analyze */
-#include "cli/cli.h"
+#include "cli/deliver.h"
 
 int command_analyze(struct options *options)
 {
@@ -12,10 +12,9 @@ int command_analyze(struct options *options)
         if (!run_read_block(run, block, &bytes, &err))
             return say_error(&err);
 
-    AUTO(rankset_destroy) struct rankset *ranks = NULL;
-    AUTO(profile_destroy) struct profile *profile = outputs_profile(options, run, &ranks, &err);
-    if (!profile || !outputs_write(options, profile, NULL, &err))
+    AUTO(subject_deinit) struct subject subject = { 0 };
+    if (!subject_read(&subject, options, run, &err) || !subject_write(&subject, options, NULL, &err))
         return say_error(&err);
-    deliver_summary(options, profile, NULL);
+    deliver_subject_summary(options, &subject, NULL);
     return 0;
 }

@@ -1,18 +1,23 @@
 /* After a job: from its spool to the files and the words that the user asked for. */
+#include "cli/deliver.h"
+
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 
 #include "base/file.h"
-#include "cli/cli.h"
 #include "output/phrases.h"
 
-void deliver_summary(const struct options *options, const struct profile *profile, const char *path)
+void deliver_subject_summary(const struct options *options, const struct subject *subject, const char *path)
 {
     if (options->is_quiet)
         return;
     AUTO(buffer_deinit) struct buffer text = { 0 };
     buffer_puts(&text, "\nsonde: ");
-    report_summary(profile, &text);
+    if (subject->debrief)
+        debrief_summary(subject->debrief, &text);
+    else
+        report_summary(subject->profile, &text);
     if (path) {
         AUTO(free) char *quoted = words_quote((char *[]){ (char *)path, NULL });
         buffer_printf(&text, "The whole report: sonde report %s", path[0] == '-' ? "-- " : "");
@@ -20,6 +25,11 @@ void deliver_summary(const struct options *options, const struct profile *profil
         buffer_puts(&text, "\n");
     }
     fputs(text.data, stderr);
+}
+
+void deliver_summary(const struct options *options, const struct profile *profile, const char *path)
+{
+    deliver_subject_summary(options, &(struct subject){ .profile = (struct profile *)profile }, path);
 }
 
 static void add_trouble(struct buffer *warning, const char *text)
@@ -38,8 +48,8 @@ static char *save(const struct ending *ending, const struct run *run, struct buf
     if (path) {
         if (asked && !text_equal(path, asked))
             buffer_printf(warning, "%s%s %s, so this one is %s", warning->size ? "; " : "", asked,
-                          run->ranks.count ? "was written by another run meanwhile"
-                                           : "is not replaced by a run with no data",
+                          run_ranks_with_data(run) ? "was written by another run meanwhile"
+                                                   : "is not replaced by a run with no data",
                           path);
         return path;
     }
@@ -60,16 +70,71 @@ static void report_on(const struct ending *ending, const struct run *run, const 
 {
     const struct options *options = ending->options;
     struct error err;
-    AUTO(rankset_destroy) struct rankset *ranks = NULL;
-    AUTO(profile_destroy) struct profile *profile = outputs_profile(options, run, &ranks, &err);
-    if (!profile) {
+    AUTO(subject_deinit) struct subject subject = { 0 };
+    if (!subject_read(&subject, options, run, &err)) {
         AUTO(free) char *text = xasprintf("%s; the run is %s", err.text, path ? path : "not saved");
         add_trouble(warning, text);
         return;
     }
-    if (!outputs_write(options, profile, outputs_run_file(options), &err))
+    if (!subject_write(&subject, options, outputs_run_file(options), &err))
         add_trouble(warning, err.text);
-    ending->show(options, profile, path);
+    if (subject.profile)
+        ending->show(options, subject.profile, path);
+    else
+        deliver_subject_summary(options, &subject, path);
+}
+
+/* The file that says where the run was saved while the job ran. Its default name can change afterwards, as
+ * more nodes are heard from. */
+static char *interim_marker(const struct recording *recording)
+{
+    AUTO(free) char *folder = spool_debug_folder(recording->spool, recording->run_id);
+    return xasprintf("%s/interim", folder);
+}
+
+static void remove_interim_copy(const struct recording *recording, const struct run *run, const char *path)
+{
+    AUTO(free) char *marker = interim_marker(recording);
+    AUTO(buffer_deinit) struct buffer earlier = { 0 };
+    struct error ignored;
+    struct stat old, new;
+    if (file_read(marker, PATH_MAX, &earlier, &ignored) && stat(buffer_text(&earlier), &old) == 0 &&
+        stat(path, &new) == 0 && old.st_ino != new.st_ino && keep_compare(run, earlier.data) == KEPT_NO_MORE)
+        unlink(earlier.data);
+}
+
+static bool mark_interim_copy(const struct recording *recording, const char *path, struct error *err)
+{
+    AUTO(free) char *marker = interim_marker(recording);
+    AUTO(free) char *folder = path_folder(marker);
+    AUTO(free) char *absolute = realpath(path, NULL);
+    mkdir(folder, 0700);
+    return absolute && file_replace(marker, span_of(absolute), err);
+}
+
+void deliver_interim(const struct options *options, const char *program)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    const struct recording *recording = &options->recording;
+    AUTO(spool_files_deinit) spool_files files = { 0 };
+    struct error ignored; /* the final delivery meets the same troubles, and tells of them */
+    spool_list(recording->spool, recording->run_id, &files);
+    AUTO(run_destroy) struct run *run = merge_spool(&files, NULL, &ignored);
+    if (!run)
+        return;
+    const char *asked = outputs_run_file(options);
+    AUTO(free) char *name = asked ? xstrdup(asked) : keep_default_name(run, program);
+    if (keep_compare(run, name) == KEPT_MORE)
+        return; /* a later merge has overtaken this one */
+
+    AUTO(free) char *path = keep_run(run, name, asked != NULL, &ignored);
+    if (path)
+        remove_interim_copy(recording, run, path);
+    bool is_done = path && mark_interim_copy(recording, path, &ignored);
+    AUTO(subject_deinit) struct subject subject = { 0 };
+    is_done &=
+        subject_read(&subject, options, run, &ignored) && subject_write(&subject, options, asked, &ignored);
+    (void)is_done;
 }
 
 bool deliver_run(const struct ending *ending, const char *trouble)
@@ -97,6 +162,8 @@ bool deliver_run(const struct ending *ending, const char *trouble)
     }
 
     AUTO(free) char *path = save(ending, run, &warning);
+    if (path)
+        remove_interim_copy(recording, run, path);
     bool spool_stays = path && !keep_retire_spool(run, recording->spool);
     report_on(ending, run, path, &warning);
     if (spool_stays && !ending->options->is_quiet && !warning.size)

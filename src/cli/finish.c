@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/deliver.h"
 
 enum {
     PATIENCE_MS = 2000,
@@ -50,6 +50,10 @@ int command_finish(struct options *options)
     if (!recording->spool || !options->program) {
         say("finish-node is part of 'sonde profile', which is the command to use");
         return EXIT_SONDE_ERROR;
+    }
+    if (options->is_interim) {
+        deliver_interim(options, options->program);
+        return 0;
     }
     if (!is_last_node(options)) {
         if (options->warning)

@@ -2,17 +2,18 @@
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "cli/cli.h"
+#include "cli/deliver.h"
 
-static bool check_ending(const char *path, struct error *err)
+static bool check_ending(const char *path, bool is_debugging, struct error *err)
 {
-    if (text_ends_with(path, RUN_ENDING) || report_writer_for(path))
+    const struct report_form *form = report_form_for(path);
+    if (text_ends_with(path, RUN_ENDING) || (form && (is_debugging || form->write_profile)))
         return true;
     AUTO(buffer_deinit) struct buffer endings = { 0 };
-    report_list_endings(&endings);
+    report_list_endings(is_debugging, &endings);
     return error_set(err, ERR_USAGE,
-                     "cannot write '%s': its ending picks the form, and must be one of " RUN_ENDING ", %s",
-                     path, endings.data);
+                     "cannot write '%s': its ending picks the form, and%s must be one of " RUN_ENDING ", %s",
+                     path, form ? " for a profile" : "", endings.data);
 }
 
 /* Only making a file shows that one can be made: root passes access() in /proc, and anyone on a
@@ -32,12 +33,17 @@ static bool check_writable(const char *path, struct error *err)
     return true;
 }
 
-bool outputs_check(const struct options *options, struct error *err)
+bool outputs_check_for(const struct options *options, bool is_debugging, struct error *err)
 {
     VEC_EACH(path, &options->outputs)
-        if (!check_ending(*path, err) || !check_writable(*path, err))
+        if (!check_ending(*path, is_debugging, err) || !check_writable(*path, err))
             return false;
     return true;
+}
+
+bool outputs_check(const struct options *options, struct error *err)
+{
+    return outputs_check_for(options, options->recording.plan != NULL, err);
 }
 
 const char *outputs_run_file(const struct options *options)
@@ -48,25 +54,34 @@ const char *outputs_run_file(const struct options *options)
     return NULL;
 }
 
-static bool write_one(const struct options *options, const struct profile *profile, const char *path,
-                      struct error *err)
+bool subject_put(const struct subject *subject, const struct options *options, const char *path,
+                 struct buffer *out, struct error *err)
 {
-    report_writer *write_report = report_writer_for(path);
-    if (!write_report)
-        return run_save(profile->run, path, true, err);
-    AUTO(buffer_deinit) struct buffer text = { 0 };
+    if (!check_ending(path, subject->debrief, err))
+        return false;
+    const struct report_form *form = report_form_for(path);
     struct report_options report = outputs_report_options(options);
-    return write_report(profile, &report, &text, err) && file_replace(path, buffer_span(&text), err);
+    return subject->debrief ? form->write_debrief(subject->debrief, &report, out, err)
+                            : form->write_profile(subject->profile, &report, out, err);
 }
 
-bool outputs_write(const struct options *options, const struct profile *profile, const char *skipped,
+static bool write_one(const struct subject *subject, const struct options *options, const char *path,
+                      struct error *err)
+{
+    if (!report_form_for(path))
+        return run_save(subject->run, path, true, err);
+    AUTO(buffer_deinit) struct buffer text = { 0 };
+    return subject_put(subject, options, path, &text, err) && file_replace(path, buffer_span(&text), err);
+}
+
+bool subject_write(const struct subject *subject, const struct options *options, const char *skipped,
                    struct error *err)
 {
     bool all_written = true;
     struct error later;
     VEC_EACH(path, &options->outputs)
         if (*path != skipped)
-            all_written &= write_one(options, profile, *path, all_written ? err : &later);
+            all_written &= write_one(subject, options, *path, all_written ? err : &later);
     return all_written;
 }
 
@@ -104,10 +119,36 @@ static bool check_window(const struct options *options, const struct run *run, s
     return true;
 }
 
-struct profile *outputs_profile(const struct options *options, const struct run *run, struct rankset **ranks,
-                                struct error *err)
+static bool check_debugging_options(const struct options *options, struct error *err)
 {
-    if (!read_choice(options, run_job(run)->size, ranks, err) || !check_window(options, run, err))
-        return NULL;
-    return profile_create(run, (struct profile_choice){ *ranks, options->from_ns, options->to_ns }, err);
+    const char *unfit = options->source_file           ? "--source"
+                        : options->from_ns             ? "--from"
+                        : options->to_ns != UINT64_MAX ? "--to"
+                                                       : NULL;
+    return !unfit || error_set(err, ERR_USAGE,
+                               "%s is for a profile, and this is a debugging run; --ranks and --top choose "
+                               "what its report shows",
+                               unfit);
+}
+
+bool subject_read(struct subject *subject, const struct options *options, const struct run *run,
+                  struct error *err)
+{
+    subject->run = run;
+    if ((run_is_debugging(run) && !check_debugging_options(options, err)) ||
+        !read_choice(options, run_job(run)->size, &subject->ranks, err) || !check_window(options, run, err))
+        return false;
+    if (run_is_debugging(run))
+        subject->debrief = debrief_create(run, subject->ranks, err);
+    else
+        subject->profile = profile_create(
+            run, (struct profile_choice){ subject->ranks, options->from_ns, options->to_ns }, err);
+    return subject->debrief || subject->profile;
+}
+
+void subject_deinit(struct subject *subject)
+{
+    profile_destroy(subject->profile);
+    debrief_destroy(subject->debrief);
+    rankset_destroy(subject->ranks);
 }

@@ -1,15 +1,16 @@
 /* sonde report */
 #include "base/file.h"
-#include "cli/cli.h"
+#include "cli/deliver.h"
 
 struct run *report_open_run(struct options *options, unsigned groups, struct error *err)
 {
     const char *name = *options->rest;
     if (!name) {
-        error_set(err, ERR_USAGE, "no run given; name a .sonde file that 'sonde profile' has made");
+        error_set(err, ERR_USAGE,
+                  "no run given; name a .sonde file that 'sonde profile' or 'sonde debug' has made");
         return NULL;
     }
-    if (!options_parse(options, groups, options->rest + 1, err) || !outputs_check(options, err))
+    if (!options_parse(options, groups, options->rest + 1, err) || !outputs_check_for(options, true, err))
         return NULL;
     if (*options->rest && options->source_file && !*options->source_file) {
         error_set(err, ERR_USAGE, "one run at a time; to see one source file, write --source=FILE");
@@ -24,28 +25,27 @@ struct run *report_open_run(struct options *options, unsigned groups, struct err
     }
 
     AUTO(words_deinit) words remarks = { 0 };
-    struct run *run = keep_open(name, say_merge_progress, &remarks, err);
+    AUTO(run_destroy) struct run *run = keep_open(name, say_merge_progress, &remarks, err);
     for (size_t i = 0; i < remarks.count && !options->is_quiet; i++)
         say("%s", remarks.items[i]);
-    return run;
+    return run && outputs_check_for(options, run_is_debugging(run), err) ? TAKE(run) : NULL;
 }
 
 /* Stdout gets the report unless -o has taken it. */
-static bool print_report(const struct options *options, const struct profile *profile, struct error *err)
+static bool print_report(const struct options *options, const struct subject *subject, struct error *err)
 {
     VEC_EACH(path, &options->outputs)
-        if (report_writer_for(*path) && !options->wants_json)
+        if (report_form_for(*path) && !options->wants_json)
             return true;
     AUTO(buffer_deinit) struct buffer text = { 0 };
-    struct report_options report = outputs_report_options(options);
-    return (options->wants_json ? report_as_json : report_as_text)(profile, &report, &text, err) &&
+    return subject_put(subject, options, options->wants_json ? ".json" : ".txt", &text, err) &&
            say_on_stdout(&text, err);
 }
 
 static void show_after_job(const struct options *options, const struct profile *profile, const char *path)
 {
     struct error err;
-    if (!print_report(options, profile, &err))
+    if (!print_report(options, &(struct subject){ .profile = (struct profile *)profile }, &err))
         say("warning: %s", err.text);
     if (path && !options->is_quiet)
         say("the run is saved as %s", path);
@@ -75,9 +75,9 @@ int command_report(struct options *options)
 
     AUTO(run_destroy)
     struct run *run = report_open_run(options, FOR_OUTPUT | FOR_READING | FOR_RECORDING, &err);
-    AUTO(rankset_destroy) struct rankset *ranks = NULL;
-    AUTO(profile_destroy) struct profile *profile = run ? outputs_profile(options, run, &ranks, &err) : NULL;
-    if (!profile || !outputs_write(options, profile, NULL, &err) || !print_report(options, profile, &err))
+    AUTO(subject_deinit) struct subject subject = { 0 };
+    if (!run || !subject_read(&subject, options, run, &err) ||
+        !subject_write(&subject, options, NULL, &err) || !print_report(options, &subject, &err))
         return say_error(&err);
     return 0;
 }

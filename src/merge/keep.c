@@ -34,7 +34,19 @@ static bool may_overwrite(const struct run *run, const char *path, bool if_older
     if (other && are_same_run(run, other))
         return run_job(run)->spool_bytes >= run_job(other)->spool_bytes;
     uint64_t ended_ns = other ? end_ns(other) : modified_ns(path);
-    return if_older && run->ranks.count && ended_ns && ended_ns <= run_job(run)->started_ns;
+    /* A job can be attached to again and again, and then all those runs have one start. */
+    bool was_launched = !run_is_debugging(run) || run->debugging.items->form == DEBUGGING_LAUNCHED;
+    return if_older && run_ranks_with_data(run) && ended_ns &&
+           ended_ns <= (was_launched ? run_job(run)->started_ns : end_ns(run));
+}
+
+enum kept_copy keep_compare(const struct run *run, const char *path)
+{
+    struct error unreadable;
+    AUTO(run_destroy) struct run *other = run_open(path, &unreadable);
+    if (!other || !are_same_run(run, other))
+        return KEPT_NOTHING;
+    return run_job(other)->spool_bytes > run_job(run)->spool_bytes ? KEPT_MORE : KEPT_NO_MORE;
 }
 
 bool keep_retire_spool(const struct run *run, const char *folder)
@@ -108,7 +120,7 @@ static void keep_merged(const struct run *run, const char *path, const char *fol
         return;
     }
     /* Ranks with no data may be yet to start. */
-    bool is_gone = run->ranks.count == run_job(run)->size && keep_retire_spool(run, folder);
+    bool is_gone = run_ranks_with_data(run) == run_job(run)->size && keep_retire_spool(run, folder);
     words_addf(remarks, "merged %s into %s%s", folder, kept,
                is_gone ? "" : "; the folder can be removed once the job has ended");
 }

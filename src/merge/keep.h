@@ -9,6 +9,13 @@
  * before this run started and this run has data. Otherwise the name gets -2, -3 and so on. */
 MUST_USE char *keep_run(const struct run *run, const char *path, bool may_replace, struct error *err);
 
+/* How much of `run` the file at `path` holds. */
+enum kept_copy {
+    KEPT_NOTHING,
+    KEPT_NO_MORE,
+    KEPT_MORE
+} keep_compare(const struct run *run, const char *path);
+
 /* Removes the spool that a saved run was merged from, if the run has all that it will ever hold. A file that
  * is not closed may be a killed agent's, or a slow or suspended one's, and nothing tells which. */
 bool keep_retire_spool(const struct run *run, const char *folder);

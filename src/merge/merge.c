@@ -1,10 +1,12 @@
 #include "merge/merge.h"
 
+#include "merge/debugging.h"
 #include "merge/ranks.h"
 
 struct merger {
     struct tables tables;
     struct outcome outcome;
+    struct debugging debugging;
     bool has_job_command;
     uint64_t command_rank;
 };
@@ -13,6 +15,7 @@ static void merger_deinit(struct merger *merger)
 {
     tables_deinit(&merger->tables);
     outcome_deinit(&merger->outcome);
+    debugging_deinit(&merger->debugging);
 }
 DEFINE_AUTO_STRUCT(merger_deinit, struct merger)
 
@@ -41,12 +44,25 @@ static bool add_file(struct merger *merger, const char *path, struct error *err)
     merger->tables.run->spool_is_damaged |= spooled.is_damaged;
     offer_command(merger, &spooled);
     outcome_add_file(&merger->outcome, &spooled, path);
-    return !spooled.tasks.count || ranks_add(&merger->tables, &merger->outcome, &spooled, err);
+    if (spooled.node.is_debugging || !spooled.tasks.count)
+        return debugging_add_file(&merger->debugging, &merger->tables, &spooled, err);
+    return ranks_add(&merger->tables, &merger->outcome, &spooled, err);
 }
 
 static int compare_ranks(const void *a, const void *b)
 {
     return COMPARE(((const struct run_rank *)a)->rank, ((const struct run_rank *)b)->rank);
+}
+
+static bool conclude(struct merger *merger, struct run *run, struct error *err)
+{
+    if (run_is_debugging(run)) {
+        outcome_conclude_debugging(&merger->outcome, &merger->debugging.events, run);
+        return debugging_conclude(&merger->debugging, run, err);
+    }
+    VEC_SORT(&run->ranks, compare_ranks);
+    outcome_conclude(&merger->outcome, run);
+    return true;
 }
 
 struct run *merge_spool(const spool_files *files, merge_progress *progress, struct error *err)
@@ -77,9 +93,7 @@ struct run *merge_spool(const spool_files *files, merge_progress *progress, stru
         return NULL;
     }
 
-    VEC_SORT(&run->ranks, compare_ranks);
-    outcome_conclude(&merger.outcome, run);
-    bool is_sealed = run_seal(run, err);
+    bool is_sealed = conclude(&merger, run, err) && run_seal(run, err);
     if (progress)
         progress(1);
     return is_sealed ? TAKE(run) : NULL;

@@ -8,7 +8,8 @@
 #include "wire/region.h"
 
 enum {
-    MOST_NAMED = 4
+    MOST_NAMED = 4,
+    ENDED_JOB_STATUS = 3
 };
 
 /* Each follows "On ranks 0-3, ". */
@@ -146,40 +147,52 @@ static bool note_signals(const struct outcome *outcome, struct run *run)
     return any;
 }
 
-/* Tells whether the job was cut short. */
-static bool note_ending(const struct outcome *outcome, struct run *run)
+/* This and the next three tell whether the run is cut short. */
+static bool note_failures(const struct outcome *outcome, struct run *run)
 {
-    bool is_cut = was_stopped(outcome);
-    if (was_stopped(outcome)) {
-        words_addf(&run->notes, "The job was ended after %g s, as --stop-after asked.",
-                   seconds_of(outcome->settings.stop_after_ns));
-    } else {
-        is_cut |= note_ranks(run, "", outcome->sets[RANKS_ABORTED], " called MPI_Abort");
-        if (outcome->size > 1 && outcome->failed_ns && WIFEXITED(outcome->failed_status) && !is_cut)
-            words_addf(&run->notes, "Rank %u was the first to fail: it exited with status %d.",
-                       outcome->failed_rank, WEXITSTATUS(outcome->failed_status));
-        is_cut |= note_signals(outcome, run);
+    bool is_cut = note_ranks(run, "", outcome->sets[RANKS_ABORTED], " called MPI_Abort");
+    if (outcome->size > 1 && outcome->failed_ns && WIFEXITED(outcome->failed_status) && !is_cut)
+        words_addf(&run->notes, "Rank %u was the first to fail: it exited with status %d.",
+                   outcome->failed_rank, WEXITSTATUS(outcome->failed_status));
+    is_cut |= note_signals(outcome, run);
 
-        AUTO(rankset_destroy) struct rankset *unended = rankset_create();
-        rankset_add_all(unended, outcome->sets[RANKS_UNENDED]);
-        rankset_remove_all(unended, outcome->sets[RANKS_ABORTED]);
-        is_cut |= outcome->has_job_end ? note_ranks(run, "The launcher or the system killed ", unended, "")
-                                       : note_ranks(run, "The end of ", unended,
-                                                    " was not seen: killed from outside, or still running");
-    }
-    if (outcome->open_hosts.count) {
-        AUTO(free) char *hosts = list_some(&outcome->open_hosts);
+    AUTO(rankset_destroy) struct rankset *unended = rankset_copy(outcome->sets[RANKS_UNENDED]);
+    rankset_remove_all(unended, outcome->sets[RANKS_ABORTED]);
+    is_cut |= outcome->has_job_end ? note_ranks(run, "The launcher or the system killed ", unended, "")
+                                   : note_ranks(run, "The end of ", unended,
+                                                " was not seen: killed from outside, or still running");
+    return is_cut;
+}
+
+static bool note_open_hosts(const struct outcome *outcome, struct run *run)
+{
+    AUTO(free) char *hosts = list_some(&outcome->open_hosts);
+    if (outcome->open_hosts.count)
         words_addf(
             &run->notes,
             "Recording on %s was not finished; its data goes up to the last write, made every half second.",
             hosts);
-    }
-    if (outcome->damaged_files.count) {
-        AUTO(free) char *files = list_some(&outcome->damaged_files);
+    return outcome->open_hosts.count;
+}
+
+static bool note_damage(const struct outcome *outcome, struct run *run)
+{
+    AUTO(free) char *files = list_some(&outcome->damaged_files);
+    if (outcome->damaged_files.count)
         words_addf(&run->notes,
                    "The spool is cut short or damaged in %s; what follows the damage is missing.", files);
-    }
-    return is_cut || outcome->open_hosts.count || outcome->damaged_files.count;
+    return outcome->damaged_files.count;
+}
+
+static bool note_ending(const struct outcome *outcome, struct run *run)
+{
+    if (was_stopped(outcome))
+        words_addf(&run->notes, "The job was ended after %g s, as --stop-after asked.",
+                   seconds_of(outcome->settings.stop_after_ns));
+    bool is_cut = was_stopped(outcome) || note_failures(outcome, run);
+    is_cut |= note_open_hosts(outcome, run);
+    is_cut |= note_damage(outcome, run);
+    return is_cut;
 }
 
 /* Tells whether any rank has no data. */
@@ -228,7 +241,10 @@ static void note_limits(const struct outcome *outcome, struct run *run)
         note_ranks(run, "On ", outcome->sets[RANKS_TROUBLED + __builtin_ctz(trouble_texts[i].trouble)],
                    after);
     }
+}
 
+static void note_newer_sources(struct run *run)
+{
     AUTO(words_deinit) words newer = { 0 };
     VEC_EACH(file, &run->files)
         if (file->is_newer)
@@ -237,6 +253,15 @@ static void note_limits(const struct outcome *outcome, struct run *run)
     if (newer.count)
         words_addf(&run->notes,
                    "%s changed after the program was built, so the source shown may not be what ran.", files);
+}
+
+static uint32_t own_exit_code(const struct outcome *outcome, bool has_ended_well)
+{
+    if (outcome->has_job_end)
+        return (uint32_t)outcome->job_end.exit_code;
+    if (outcome->failed_ns)
+        return (uint32_t)exit_code_of(outcome->failed_status);
+    return has_ended_well ? 0 : RUN_NONE;
 }
 
 void outcome_conclude(const struct outcome *outcome, struct run *run)
@@ -251,13 +276,47 @@ void outcome_conclude(const struct outcome *outcome, struct run *run)
     bool is_cut = note_ending(outcome, run);
     job->is_complete = !note_missing_ranks(outcome, run) && !is_cut;
     note_limits(outcome, run);
+    note_newer_sources(run);
+    job->exit_code = was_stopped(outcome) ? 0 : own_exit_code(outcome, job->is_complete);
+}
 
-    if (was_stopped(outcome))
-        job->exit_code = 0;
-    else if (outcome->has_job_end)
-        job->exit_code = (uint32_t)outcome->job_end.exit_code;
-    else if (outcome->failed_ns)
-        job->exit_code = (uint32_t)exit_code_of(outcome->failed_status);
+static bool note_absent_ranks(const struct outcome *outcome, const char *why, struct run *run)
+{
+    AUTO(rankset_destroy) struct rankset *absent = rankset_create();
+    rankset_add_range(absent, 0, outcome->size - 1);
+    rankset_remove_all(absent, outcome->sets[RANKS_STARTED]);
+    return note_ranks(run, "Nothing is known of ", absent, why);
+}
+
+void outcome_conclude_debugging(const struct outcome *outcome, const struct events *events, struct run *run)
+{
+    struct run_job *job = run_job(run);
+    uint32_t form = run->debugging.items->form;
+    job->size = outcome->size;
+    job->started_ns = outcome->first_ns;
+    job->duration_ns = max_u64(outcome->last_ns, events->last_ns) - outcome->first_ns;
+    job->was_stopped = events->has_ended_job;
+
+    bool is_explained = events->has_failure || events->has_ended_job, is_cut = false;
+    if (form == DEBUGGING_LAUNCHED && !is_explained) {
+        is_cut |= note_failures(outcome, run);
+        is_cut |= note_open_hosts(outcome, run);
+    }
+    is_cut |= note_damage(outcome, run);
+    is_cut |= note_absent_ranks(
+        outcome,
+        form == DEBUGGING_LAUNCHED
+            ? ": never started under sonde, or on a node that does not share the output's folder"
+        : form == DEBUGGING_CORES ? ": no core file was given"
+                                  : ": not found running",
+        run);
+    job->is_complete = !is_cut;
+    note_newer_sources(run);
+
+    if (events->has_ended_job)
+        job->exit_code = ENDED_JOB_STATUS;
+    else if (form == DEBUGGING_LAUNCHED)
+        job->exit_code = own_exit_code(outcome, !is_cut && !is_explained);
     else
-        job->exit_code = job->is_complete ? 0 : RUN_NONE;
+        job->exit_code = RUN_NONE;
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/rankset.h"
+#include "merge/events.h"
 #include "merge/spooled.h"
 #include "store/run.h"
 
@@ -53,3 +54,6 @@ void outcome_add_file(struct outcome *outcome, const struct spooled *spooled, co
 
 /* Fills the run's job and notes. Its tables are whole. */
 void outcome_conclude(const struct outcome *outcome, struct run *run);
+/* The same for debugging, where an ending that an event explains needs no note and leaves the run complete.
+ */
+void outcome_conclude_debugging(const struct outcome *outcome, const struct events *events, struct run *run);

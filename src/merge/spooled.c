@@ -170,6 +170,23 @@ static bool take_calls(struct spooled *s, const struct record_calls *calls)
     return true;
 }
 
+static bool take_output(struct spooled *s, const struct record_output *output)
+{
+    if (output->rank >= INT32_MAX || output->offset > INT64_MAX)
+        return false;
+    struct spooled_output copy = { (uint32_t)output->rank, (uint32_t)output->stream, output->offset, { 0 } };
+    if (output->bytes.size)
+        buffer_append(&VEC_PUSH(&s->outputs, copy)->bytes, output->bytes.data, output->bytes.size);
+    return true;
+}
+
+static void take_note(struct spooled *s, const struct record_note *note)
+{
+    AUTO(free) char *text = text_of_span(note->text);
+    if (*text)
+        words_add(&s->notes, text);
+}
+
 /* False if the record refers to something that no earlier one has defined. */
 static bool take(struct spooled *s, const struct record *record)
 {
@@ -224,6 +241,15 @@ static bool take(struct spooled *s, const struct record *record)
         return take_window(s, &record->window);
     case RECORD_CALLS:
         return take_calls(s, &record->calls);
+    case RECORD_EVENT:
+        buffer_put_uleb(&s->events, record->event.realtime_ns);
+        buffer_put_span(&s->events, record->event.json);
+        return true;
+    case RECORD_NOTE:
+        take_note(s, &record->note);
+        return true;
+    case RECORD_OUTPUT:
+        return take_output(s, &record->output);
     default:
         return true;
     }
@@ -274,6 +300,11 @@ void spooled_deinit(struct spooled *spooled)
         free(source->path);
         buffer_deinit(&source->text);
     }
+    VEC_EACH(output, &spooled->outputs)
+        buffer_deinit(&output->bytes);
+    VEC_FREE(&spooled->outputs);
+    buffer_deinit(&spooled->events);
+    words_deinit(&spooled->notes);
     VEC_FREE(&spooled->tasks);
     VEC_FREE(&spooled->processes);
     VEC_FREE(&spooled->modules);

@@ -50,6 +50,12 @@ struct spooled_call_name {
     uint32_t kind;
 };
 
+struct spooled_output {
+    uint32_t rank, stream;
+    uint64_t offset;
+    struct buffer bytes; /* not empty */
+};
+
 struct spooled {
     /* From the front end */
     bool has_job, has_job_end;
@@ -66,6 +72,11 @@ struct spooled {
     VEC(struct record_stack) stacks;
     VEC(struct spooled_call_name) call_names;
     VEC(struct spooled_source) sources;
+
+    /* From debugging */
+    struct buffer events; /* each is its time in LEB128, and a span of JSON */
+    VEC(struct spooled_output) outputs;
+    words notes;
 
     words command; /* the job's, or else that of the task with the lowest rank */
     uint64_t command_rank;

@@ -33,7 +33,7 @@ static uint32_t add_module(struct tables *tables, const char *path, const char *
     return module;
 }
 
-static uint32_t add_file(struct tables *tables, const char *path)
+uint32_t tables_file(struct tables *tables, const char *path)
 {
     if (!path)
         return RUN_NONE;
@@ -63,12 +63,12 @@ static void add_frame(struct tables *tables, uint32_t module, const struct spool
     char *by_offset = xasprintf("%s+0x%" PRIx64, path_base(tables->run->modules.items[module].path), start);
     struct run_function function = {
         .module = module,
-        .file = add_file(tables, frame->function_file),
+        .file = tables_file(tables, frame->function_file),
         .line = frame->function_line,
         .has_symbol = frame->function != NULL,
     };
     uint32_t index = add_function(tables, frame->function ? frame->function : by_offset, function);
-    uint32_t file = add_file(tables, frame->line ? frame->file : NULL);
+    uint32_t file = tables_file(tables, frame->line ? frame->file : NULL);
     VEC_PUSH(&tables->run->frames, (struct run_frame){ index, file, file == RUN_NONE ? 0 : frame->line });
 }
 

@@ -15,6 +15,8 @@ struct tables {
 void tables_deinit(struct tables *tables);
 
 uint32_t tables_node(struct tables *tables, const struct spooled *spooled);
+/* RUN_NONE for NULL. */
+uint32_t tables_file(struct tables *tables, const char *path);
 /* `address` is one of the spool's numbers. */
 uint32_t tables_location(struct tables *tables, const struct spooled *spooled, uint32_t address);
 /* A location in no file, for a frame that sonde makes up: an MPI call, or a remark in brackets. */

@@ -1,23 +1,21 @@
 #include "output/forms.h"
 
-static const struct {
-    const char *ending;
-    report_writer *write;
-} forms[] = {
-    { ".txt", report_as_text },
-    { ".json", report_as_json },
+static const struct report_form forms[] = {
+    { ".txt", report_as_text, debrief_as_text },
+    { ".json", report_as_json, debrief_as_json },
 };
 
-report_writer *report_writer_for(const char *path)
+const struct report_form *report_form_for(const char *path)
 {
     for (size_t i = 0; i < ARRAY_LEN(forms); i++)
         if (text_ends_with(path, forms[i].ending))
-            return forms[i].write;
+            return &forms[i];
     return NULL;
 }
 
-void report_list_endings(struct buffer *out)
+void report_list_endings(bool is_debugging, struct buffer *out)
 {
     for (size_t i = 0; i < ARRAY_LEN(forms); i++)
-        buffer_printf(out, "%s%s", i ? ", " : "", forms[i].ending);
+        if (is_debugging || forms[i].write_profile)
+            buffer_printf(out, "%s%s", i ? ", " : "", forms[i].ending);
 }

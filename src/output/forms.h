@@ -1,7 +1,8 @@
-/* The forms that a profile can be written in. Each appends to `out`, and fails only if the run is damaged or
+/* The forms that a run can be written in. Each appends to `out`, and fails only if the run is damaged or
  * lacks what the options ask for. */
 #pragma once
 
+#include "analysis/debrief.h"
 #include "analysis/profile.h"
 
 struct report_options {
@@ -14,11 +15,23 @@ typedef bool report_writer(const struct profile *profile, const struct report_op
 
 MUST_USE report_writer report_as_text, report_as_json;
 
-/* The writer that the path's ending picks, or NULL. */
-report_writer *report_writer_for(const char *path);
+typedef bool debrief_writer(const struct debrief *debrief, const struct report_options *options,
+                            struct buffer *out, struct error *err);
 
-/* Appends the endings that have a writer, for a message. */
-void report_list_endings(struct buffer *out);
+MUST_USE debrief_writer debrief_as_text, debrief_as_json;
+
+struct report_form {
+    const char *ending;
+    report_writer *write_profile; /* NULL if a profile has no such form */
+    debrief_writer *write_debrief;
+};
+
+/* The form that the path's ending picks, or NULL. */
+const struct report_form *report_form_for(const char *path);
+
+/* Appends the endings that a kind of run has, for a message. */
+void report_list_endings(bool is_debugging, struct buffer *out);
 
 /* The few lines that matter most, for the end of a job. */
 void report_summary(const struct profile *profile, struct buffer *out);
+void debrief_summary(const struct debrief *debrief, struct buffer *out);

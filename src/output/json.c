@@ -7,13 +7,10 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "output/forms.h"
+#include "output/json_run.h"
 #include "output/phrases.h"
 #include "output/source.h"
 #include "wire/mpi_functions.h"
-
-enum {
-    SCHEMA = 1
-};
 
 static const char *const activity_keys[ACTIVITY_COUNT] = { "compute", "mpi", "io", "sleep" };
 
@@ -26,14 +23,6 @@ static const char *const kind_names[MPI_KIND_COUNT] = {
     [MPI_KIND_ONE_SIDED] = "one-sided",
     [MPI_KIND_FILE] = "file",
 };
-
-static json_t *list_of(const words *texts)
-{
-    json_t *list = json_array();
-    VEC_EACH(text, texts)
-        json_array_append_new(list, json_of_text(*text));
-    return list;
-}
 
 static json_t *count_of(uint64_t count)
 {
@@ -79,26 +68,9 @@ static json_t *spread_of(const struct profile *profile, const struct tally *tall
 
 static json_t *run_part(const struct profile *profile)
 {
-    const struct run *run = profile->run;
-    const struct run_job *job = run_job(run);
     AUTO(words_deinit) words notes = { 0 };
     trust_notes(profile, &notes);
-    json_t *hosts = json_array();
-    VEC_EACH(node, &run->nodes)
-        json_array_append_new(hosts, json_of_text(node->host));
-
-    json_t *part =
-        json_pack("{s:o, s:o, s:o, s:f}", "command", list_of(&run->command), "ranks", count_of(job->size),
-                  "nodes", count_of(run->nodes.count), "seconds", seconds_of(job->duration_ns));
-    json_object_set_new(part, "exit_code",
-                        job->exit_code == RUN_NONE ? json_null() : count_of(job->exit_code));
-    json_object_set_new(part, "complete", json_boolean(job->is_complete));
-    json_object_set_new(part, "notes", list_of(&notes));
-    json_object_set_new(part, "program",
-                        run->ranks.count ? json_of_text(run->ranks.items[0].program) : json_null());
-    json_object_set_new(part, "hosts", hosts);
-    json_object_set_new(part, "started", count_of(job->started_ns / NS_PER_S));
-    return part;
+    return json_report_run(profile->run, &notes);
 }
 
 static json_t *selection_part(const struct profile *profile)
@@ -239,23 +211,12 @@ static json_t *trust_part(const struct profile *profile)
     return part;
 }
 
-static int append_to_buffer(const char *bytes, size_t size, void *out)
-{
-    buffer_append(out, bytes, size);
-    return 0;
-}
-
-static void *allocate(size_t size)
-{
-    return xcalloc(size, 1);
-}
-
 bool report_as_json(const struct profile *profile, const struct report_options *options, struct buffer *out,
                     struct error *err)
 {
     (void)options;
-    json_set_alloc_funcs(allocate, free); /* or a lack of memory would quietly drop parts of the report */
-    json_auto_t *report = json_pack("{s:i, s:o, s:o}", "schema", SCHEMA, "run", run_part(profile),
+    json_report_begin();
+    json_auto_t *report = json_pack("{s:i, s:o, s:o}", "schema", JSON_SCHEMA, "run", run_part(profile),
                                     "selection", selection_part(profile));
     if (profile->main_base > 0)
         add_time(report, profile);
@@ -271,7 +232,7 @@ bool report_as_json(const struct profile *profile, const struct report_options *
     }
     json_object_set_new(report, "trust", trust_part(profile));
 
-    json_dump_callback(report, append_to_buffer, out, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
+    json_report_put(out, report, JSON_INDENT(1));
     buffer_puts(out, "\n");
     return true;
 }

@@ -13,7 +13,7 @@ enum {
 
 const char *const activity_labels[ACTIVITY_COUNT] = { "Compute", "MPI", "I/O", "Sleep" };
 
-static PRINTF_LIKE(1) struct phrase phrase(const char *format, ...)
+struct phrase phrase_format(const char *format, ...)
 {
     struct phrase result;
     va_list args;
@@ -25,20 +25,20 @@ static PRINTF_LIKE(1) struct phrase phrase(const char *format, ...)
 
 struct phrase phrase_count(uint64_t count)
 {
-    return count < 1000 ? phrase("%" PRIu64, count)
-                        : phrase("%s,%03u", phrase_count(count / 1000).text, (unsigned)(count % 1000));
+    return count < 1000 ? phrase_format("%" PRIu64, count)
+                        : phrase_format("%s,%03u", phrase_count(count / 1000).text, (unsigned)(count % 1000));
 }
 
 static struct phrase three_figures(double value, const char *unit)
 {
-    return phrase("%.*f %s", (value < 9.995) + (value < 99.95), value, unit);
+    return phrase_format("%.*f %s", (value < 9.995) + (value < 99.95), value, unit);
 }
 
 struct phrase phrase_bytes(uint64_t bytes)
 {
     static const char *const units[] = { "kB", "MB", "GB", "TB", "PB", "EB" };
     if (bytes < 1000)
-        return phrase("%" PRIu64 " B", bytes);
+        return phrase_format("%" PRIu64 " B", bytes);
     double value = (double)bytes / 1000;
     size_t unit = 0;
     for (; value >= 999.5; unit++)
@@ -49,7 +49,7 @@ struct phrase phrase_bytes(uint64_t bytes)
 struct phrase phrase_seconds(double seconds)
 {
     if (seconds <= 0)
-        return phrase("0");
+        return phrase_format("0");
     if (seconds < 0.9995e-3)
         return three_figures(seconds * 1e6, "us");
     return seconds < 0.9995 ? three_figures(seconds * 1e3, "ms") : three_figures(seconds, "s");
@@ -57,15 +57,15 @@ struct phrase phrase_seconds(double seconds)
 
 struct phrase phrase_percent(double share)
 {
-    return phrase("%.1f%%", 100 * share);
+    return phrase_format("%.1f%%", 100 * share);
 }
 
 struct phrase phrase_plural(uint64_t count, const char *noun)
 {
-    return phrase("%s %s%s", phrase_count(count).text, noun,
-                  count == 1                  ? ""
-                  : text_ends_with(noun, "s") ? "es"
-                                              : "s");
+    return phrase_format("%s %s%s", phrase_count(count).text, noun,
+                         count == 1                  ? ""
+                         : text_ends_with(noun, "s") ? "es"
+                                                     : "s");
 }
 
 /* The length of the group in brackets that starts `text`, or 0 if it is never closed. */
@@ -109,23 +109,26 @@ static char *shorten(const char *name, bool is_terse)
     return buffer_take(&result);
 }
 
+struct phrase phrase_name(const char *function)
+{
+    AUTO(free) char *bare = shorten(function, false);
+    AUTO(free) char *name = shorten(function, strlen(bare) > LONG_NAME);
+    /* The end of a name says the most. */
+    size_t excess = excess_u64(strlen(name), LONGEST_NAME);
+    return phrase_format("%s%s", excess ? "..." : "", name + excess);
+}
+
 struct phrase phrase_function(const struct run *run, uint32_t function)
 {
     const struct run_function *row = &run->functions.items[function];
-    if (!row->has_symbol)
-        return phrase("%s", row->name);
-    AUTO(free) char *bare = shorten(row->name, false);
-    AUTO(free) char *name = shorten(row->name, strlen(bare) > LONG_NAME);
-    /* The end of a name says the most. */
-    size_t excess = excess_u64(strlen(name), LONGEST_NAME);
-    return phrase("%s%s", excess ? "..." : "", name + excess);
+    return row->has_symbol ? phrase_name(row->name) : phrase_format("%s", row->name);
 }
 
 struct phrase phrase_line(const struct run *run, uint32_t file, uint32_t line)
 {
     if (file == RUN_NONE || !line)
         return (struct phrase){ "" };
-    return phrase("%.120s:%u", path_base(run->files.items[file].path), line);
+    return phrase_format("%.120s:%u", path_base(run->files.items[file].path), line);
 }
 
 void put_outlier(struct buffer *out, const struct profile *profile, const struct outlier *outlier)

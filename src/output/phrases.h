@@ -9,6 +9,9 @@ struct phrase {
     char text[160];
 };
 
+/* Cut if it is too long. */
+PRINTF_LIKE(1) struct phrase phrase_format(const char *format, ...);
+
 struct phrase phrase_count(uint64_t count);                    /* 12,345 */
 struct phrase phrase_bytes(uint64_t bytes);                    /* 1.20 MB */
 struct phrase phrase_seconds(double seconds);                  /* 340 ms */
@@ -16,6 +19,7 @@ struct phrase phrase_percent(double share);                    /* 12.3% */
 struct phrase phrase_plural(uint64_t count, const char *noun); /* 2 ranks */
 
 /* Without its parameters, and with long template arguments cut. */
+struct phrase phrase_name(const char *function);
 struct phrase phrase_function(const struct run *run, uint32_t function);
 /* solver.c:42, or empty if there is no line. */
 struct phrase phrase_line(const struct run *run, uint32_t file, uint32_t line);

@@ -165,7 +165,7 @@ struct record_calls {
 /* From a debugging session's spool, which has no node record. */
 struct record_event {
     uint64_t realtime_ns;
-    struct span json; /* see docs/reports.md */
+    struct span json; /* see docs/debug-reports.md */
 };
 
 /* A sentence on what limits the run. */

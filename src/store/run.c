@@ -28,6 +28,13 @@ void run_destroy(struct run *run)
     free(run);
 }
 
+const char *run_program(const struct run *run)
+{
+    if (run_is_debugging(run))
+        return *run->debugging.items->program ? run->debugging.items->program : NULL;
+    return run->ranks.count ? run->ranks.items[0].program : NULL;
+}
+
 bool run_fail_damaged(const struct run *run, const char *how, struct error *err)
 {
     return error_set(err, ERR_FORMAT, "%s is damaged (%s); copy it again, or repeat the run", run->path, how);

@@ -6,13 +6,15 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
+#include "store/records.h"
 
 #define RUN_ENDING ".sonde"
 #define RUN_NONE UINT32_MAX
 
 enum {
-    RUN_FORMAT_VERSION = 1
+    RUN_FORMAT_VERSION = 2
 };
 
 struct run_job {
@@ -25,7 +27,7 @@ struct run_job {
     uint32_t size;        /* ranks, those with no data included */
     uint32_t exit_code;   /* or RUN_NONE */
     uint32_t is_complete;
-    uint32_t was_stopped; /* by --stop-after */
+    uint32_t was_stopped; /* by sonde: at --stop-after, or after an event */
     char *sonde_version;
 };
 
@@ -95,6 +97,29 @@ struct run_rank {
     uint32_t totals, series, calls;                   /* blocks */
 };
 
+/* A debugging run has one. It has tasks, events and outputs, and no ranks, stacks or samples. */
+struct run_debugging {
+    uint32_t form; /* enum debugging_form */
+    char *program; /* empty if unknown */
+};
+
+/* In rising order of rank. */
+struct run_task {
+    uint32_t rank, node;
+};
+
+/* Some of the events, which follow those of the row before. */
+struct run_events {
+    uint32_t block;
+};
+
+/* What a rank printed to a stream, in rising order of both. Equal outputs share a block. */
+struct run_output {
+    uint32_t rank;
+    uint32_t stream; /* as in struct record_output */
+    uint32_t block;
+};
+
 struct run_block {
     uint64_t checksum;
 };
@@ -112,6 +137,10 @@ struct run {
     VEC(struct run_site) sites;
     VEC(struct run_rank) ranks;
     VEC(struct run_block) blocks;
+    VEC(struct run_debugging) debugging;
+    VEC(struct run_task) tasks;
+    VEC(struct run_events) events;
+    VEC(struct run_output) outputs;
 
     char *path; /* for messages */
     struct sqlite3 *db;
@@ -157,6 +186,28 @@ static inline struct run_job *run_job(const struct run *run)
     return run->jobs.items;
 }
 
+static inline bool run_is_debugging(const struct run *run)
+{
+    return run->debugging.count > 0;
+}
+
+static inline size_t run_ranks_with_data(const struct run *run)
+{
+    return run_is_debugging(run) ? run->tasks.count : run->ranks.count;
+}
+
+/* The lowest rank's, or NULL. */
+const char *run_program(const struct run *run);
+
+/* An output's block is a row of these. */
+struct output_piece {
+    uint64_t omitted_bytes; /* before it */
+    struct span bytes;
+};
+
+void run_put_output_piece(struct buffer *block, struct output_piece piece);
+MUST_USE bool run_next_output_piece(struct cursor *block, struct output_piece *piece);
+
 /* Reading. A file that is damaged or foreign fails with ERR_FORMAT, and a newer one with ERR_TOO_NEW. */
 
 MUST_USE struct run *run_open(const char *path, struct error *err);
@@ -167,6 +218,9 @@ MUST_USE bool run_read_samples(const struct run *run, uint32_t block, run_sample
                                struct error *err);
 MUST_USE bool run_read_calls(const struct run *run, uint32_t block, run_call_list *calls, struct error *err);
 
+/* A list of objects, which may share their parts. */
+MUST_USE json_t *run_read_events(const struct run *run, struct error *err);
+
 /* Making. The file is built on a local disk, where it leaves nothing behind, and can be read as it is. */
 
 /* Its job is zeroed. The run owns every string that is put in its tables. */
@@ -176,6 +230,9 @@ MUST_USE bool run_add_block(struct run *run, struct span bytes, uint32_t *block,
 MUST_USE bool run_add_samples(struct run *run, const run_samples *samples, uint32_t *block,
                               struct error *err);
 MUST_USE bool run_add_calls(struct run *run, const run_call_list *calls, uint32_t *block, struct error *err);
+/* `lines` has a JSON object on each. One with "like": N also has those keys of the run's Nth event, counted
+ * from 0, that it lacks. */
+MUST_USE bool run_add_events(struct run *run, struct span lines, struct error *err);
 
 /* Writes the tables. Nothing may be added afterwards. */
 MUST_USE bool run_seal(struct run *run, struct error *err);

@@ -20,7 +20,7 @@ static uint32_t big_endian_at(const uint8_t *bytes)
     return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
 }
 
-static bool check_header(struct run *run, struct error *err)
+static bool check_header(struct run *run, uint32_t *version, struct error *err)
 {
     const char *path = run->path;
     uint8_t header[HEADER_BYTES] = { 0 };
@@ -34,11 +34,11 @@ static bool check_header(struct run *run, struct error *err)
                          path,
                          text_ends_with(path, ".map") ? " (Forge's own .map files are a closed format)"
                                                       : ", or its start is damaged");
-    uint32_t version = big_endian_at(header + USER_VERSION_AT);
-    if (version > RUN_FORMAT_VERSION)
+    *version = big_endian_at(header + USER_VERSION_AT);
+    if (*version > RUN_FORMAT_VERSION)
         return error_set(err, ERR_TOO_NEW,
                          "%s is in format version %u, and this sonde reads up to %d; use a newer sonde", path,
-                         version, RUN_FORMAT_VERSION);
+                         *version, RUN_FORMAT_VERSION);
     return true;
 }
 
@@ -134,6 +134,9 @@ static bool is_consistent(const struct run *run)
     VEC_EACH(rank, &run->ranks)
         if (rank->rank >= run_job(run)->size)
             return false;
+    VEC_EACH(output, &run->outputs)
+        if (output->rank >= INT32_MAX)
+            return false;
     return true;
 }
 
@@ -146,10 +149,11 @@ static void end_with_null(words *list)
 struct run *run_open(const char *path, struct error *err)
 {
     AUTO(run_destroy) struct run *run = run_allocate(path);
-    if (!check_header(run, err) || !open_database(run, err))
+    uint32_t version = 0;
+    if (!check_header(run, &version, err) || !open_database(run, err))
         return NULL;
     for (const struct table *table = run_tables; table->name; table++)
-        if (!read_table(run, table, err))
+        if (table->since <= max_u64(version, 1) && !read_table(run, table, err))
             return NULL;
     if (!is_consistent(run)) {
         run_fail_damaged(run, "its tables contradict each other", err);

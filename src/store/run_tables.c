@@ -18,7 +18,7 @@
     }
 #define TABLE(vector, ...)                                                                                   \
     {                                                                                                        \
-#vector, offsetof(struct run, vector), sizeof(ROW),                                                  \
+#vector, offsetof(struct run, vector), sizeof(ROW), SINCE,                                           \
         {                                                                                                    \
             __VA_ARGS__                                                                                      \
         }                                                                                                    \
@@ -30,6 +30,7 @@ struct text_row {
 
 // clang-format off
 const struct table run_tables[] = {
+#define SINCE 1
 #define ROW struct run_job
     TABLE(jobs, PLAIN(id), PLAIN(spool_signature), PLAIN(spool_bytes), PLAIN(started_ns), PLAIN(duration_ns),
           PLAIN(interval_ns), PLAIN(size), PLAIN(exit_code), PLAIN(is_complete), PLAIN(was_stopped),
@@ -72,6 +73,21 @@ const struct table run_tables[] = {
 #define ROW struct run_block
     TABLE(blocks, PLAIN(checksum)),
 #undef ROW
+#undef SINCE
+#define SINCE 2
+#define ROW struct run_debugging
+    TABLE(debugging, PLAIN(form), PLAIN(program)),
+#undef ROW
+#define ROW struct run_task
+    TABLE(tasks, PLAIN(rank), INDEX(node, nodes)),
+#undef ROW
+#define ROW struct run_events
+    TABLE(events, INDEX(block, blocks)),
+#undef ROW
+#define ROW struct run_output
+    TABLE(outputs, PLAIN(rank), PLAIN(stream), INDEX(block, blocks)),
+#undef ROW
+#undef SINCE
     { 0 },
 };
 // clang-format on

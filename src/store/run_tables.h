@@ -29,6 +29,7 @@ struct table {
     const char *name;
     size_t offset; /* of its vector in struct run */
     size_t row_size;
+    uint32_t since;                      /* the first format version that has it */
     struct column columns[MOST_COLUMNS]; /* up to the first with no name */
 };
 

@@ -1,0 +1,24 @@
+/* The parts of a run that only debugging has: events, the ranks' hosts and output, and the notes and sources
+ * that came with them. */
+#pragma once
+
+#include "merge/events.h"
+#include "merge/tables.h"
+
+/* Starts zeroed. */
+struct debugging {
+    struct events events;
+    struct intern outputs; /* by checksum and size, so that equal outputs share a block */
+    VEC(uint32_t) output_blocks;
+    struct intern note_keys;
+    words notes;
+};
+
+void debugging_deinit(struct debugging *debugging);
+
+/* Takes what the file has of these, which for a profile's is nothing. */
+MUST_USE bool debugging_add_file(struct debugging *debugging, struct tables *tables, struct spooled *spooled,
+                                 struct error *err);
+
+/* Once the run's job is filled in. */
+MUST_USE bool debugging_conclude(struct debugging *debugging, struct run *run, struct error *err);

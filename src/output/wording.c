@@ -1,0 +1,174 @@
+#include "output/wording.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/clock.h"
+
+struct phrase wording_ranks(const struct rankset *ranks)
+{
+    AUTO(free) char *text = rankset_count(ranks) ? rankset_describe(ranks) : xstrdup("no rank");
+    return phrase_format("%s", text);
+}
+
+struct phrase wording_ranks_at(const json_t *object, const char *key)
+{
+    AUTO(rankset_destroy) struct rankset *ranks = json_ranks_at(object, key);
+    return wording_ranks(ranks);
+}
+
+struct phrase wording_bare_ranks(const struct rankset *ranks)
+{
+    struct phrase whole = wording_ranks(ranks);
+    return phrase_format("%s", rankset_count(ranks) ? strchr(whole.text, ' ') + 1 : "");
+}
+
+struct phrase wording_function(const json_t *frame)
+{
+    const char *function = json_text_at(frame, "function"), *offset = json_text_at(frame, "offset");
+    if (function)
+        return phrase_name(function);
+    if (json_integer_at(frame, "omitted") > 0)
+        return phrase_format("(%s left out)",
+                             phrase_plural((uint64_t)json_integer_at(frame, "omitted"), "frame").text);
+    if (json_is_true_at(frame, "signal"))
+        return phrase_format("(a signal was handled here)");
+    if (json_is_true_at(frame, "partial"))
+        return phrase_format("(the callers could not be found)");
+    return offset ? phrase_format("(no symbol, at %.20s)", offset) : phrase_format("(unknown)");
+}
+
+struct phrase wording_line(const json_t *frame)
+{
+    const char *file = json_text_at(frame, "file"), *module = json_text_at(frame, "module");
+    if (file && json_integer_at(frame, "line") > 0)
+        return phrase_format("%.120s:%" PRId64, path_base(file), json_integer_at(frame, "line"));
+    return phrase_format("%.120s", module && !json_text_at_is(frame, "role", "mpi") ? module : "");
+}
+
+char *wording_place(const json_t *place)
+{
+    struct phrase line = wording_line(place);
+    const char *link = !line.text[0] ? "" : json_integer_at(place, "line") > 0 ? " at " : " in ";
+    return xasprintf("%s%s%s", wording_function(place).text, link, line.text);
+}
+
+const json_t *wording_place_of(const json_t *event)
+{
+    if (json_is_object(json_object_get(event, "at")))
+        return json_object_get(event, "at");
+    JSON_EACH(frame, json_object_get(event, "stack"))
+    if (json_text_at_is(frame, "role", "user"))
+        return frame;
+    return NULL;
+}
+
+const char *wording_kind(const json_t *event)
+{
+    static const struct {
+        const char *key, *value, *title;
+    } titles[] = {
+        { "cause", "stall", "Stall" },          { "cause", "killed", "Killed" },
+        { "cause", "exit", "Early exit" },      { "kind", "signal", "Crash" },
+        { "kind", "abort", "Abort" },           { "kind", "deadlock", "Deadlock" },
+        { "kind", "breakpoint", "Breakpoint" }, { "kind", "tracepoint", "Tracepoint" },
+        { "kind", "watchpoint", "Watchpoint" }, { "kind", "snapshot", "Snapshot" },
+    };
+    for (size_t i = 0; i < ARRAY_LEN(titles); i++)
+        if (json_text_at_is(event, titles[i].key, titles[i].value))
+            return titles[i].title;
+    return "Event";
+}
+
+char *wording_event(const json_t *event)
+{
+    const char *given = json_text_at(event, "text");
+    if (given && *given)
+        return xstrndup(given, strlen(given) - text_ends_with(given, "."));
+
+    struct buffer text = { 0 };
+    if (json_object_get(event, "point"))
+        buffer_printf(&text, "%s reached the %s", wording_ranks_at(event, "ranks").text,
+                      json_text_at(event, "kind"));
+    else
+        buffer_printf(&text, "%s on %s", wording_kind(event), wording_ranks_at(event, "ranks").text);
+    text.data[0] = (char)toupper(text.data[0]);
+    if (wording_place_of(event)) {
+        AUTO(free) char *place = wording_place(wording_place_of(event));
+        buffer_printf(&text, " in %s", place);
+    }
+    if (json_integer_at(event, "visit") > 0)
+        buffer_printf(&text, ", visit %" PRId64, json_integer_at(event, "visit"));
+    return buffer_take(&text);
+}
+
+char *wording_verdict(const struct debrief *debrief)
+{
+    const struct run_job *job = run_job(debrief->run);
+    if (debrief->verdict)
+        return wording_event(debrief->verdict);
+    if (debrief->run->debugging.items->form != DEBUGGING_LAUNCHED)
+        return xstrdup("No stacks could be taken");
+    if (job->exit_code == RUN_NONE)
+        return xstrdup("No crash or deadlock so far; the job's end was not seen");
+    return xasprintf("No crash or deadlock%s; the job exited with %u", job->is_complete ? "" : " was seen",
+                     job->exit_code);
+}
+
+char *wording_run(const struct debrief *debrief)
+{
+    const struct run *run = debrief->run;
+    const struct run_job *job = run_job(run);
+    uint32_t form = run->debugging.items->form;
+    struct buffer text = { 0 };
+    if (form == DEBUGGING_CORES)
+        return xasprintf("from %s", phrase_plural(run->tasks.count, "core file").text);
+    buffer_printf(&text, "%s on %s, %s", phrase_plural(job->size, "rank").text,
+                  phrase_plural(run->nodes.count, "node").text,
+                  form == DEBUGGING_LAUNCHED ? phrase_seconds(seconds_of(job->duration_ns)).text
+                                             : "attached");
+    if (job->exit_code != RUN_NONE)
+        buffer_printf(&text, ", exit status %u", job->exit_code);
+    if (!job->is_complete)
+        buffer_puts(&text, ", incomplete");
+    return buffer_take(&text);
+}
+
+static void add_ranks_fact(const json_t *event, const char *key, const char *label, words *facts)
+{
+    AUTO(rankset_destroy) struct rankset *ranks = json_ranks_at(event, key);
+    if (rankset_count(ranks))
+        words_addf(facts, "%s: %s.", label, wording_ranks(ranks).text);
+}
+
+/* A failure on one node of several may be the node's fault. */
+static void add_host_fact(const struct debrief *debrief, const json_t *event, words *facts)
+{
+    AUTO(rankset_destroy) struct rankset *ranks = json_ranks_at(event, "ranks");
+    const char *host = debrief_host(debrief, rankset_next(ranks, 0));
+    if (!host || debrief->run->nodes.count < 2)
+        return;
+    RANKSET_EACH(rank, ranks)
+    if (debrief_host(debrief, rank) != host)
+        return;
+    words_addf(facts, "R%s ran on %s.", wording_ranks(ranks).text + 1, host);
+}
+
+void wording_facts(const struct debrief *debrief, const json_t *event, words *facts)
+{
+    const char *detail = json_text_at(event, "detail"), *text = json_text_at(event, "text");
+    if (detail && *detail && !(text && strstr(text, detail)))
+        words_addf(facts, "Cause: %s.", detail);
+    if (event_is_failure(event) || json_text_at_is(event, "cause", "stall"))
+        add_host_fact(debrief, event, facts);
+    add_ranks_fact(event, "least_advanced", "Least advanced", facts);
+    add_ranks_fact(event, "exited", "Already exited", facts);
+    add_ranks_fact(event, "unanswered", "Gave no stack", facts);
+    if (json_is_true_at(event, "ended_job"))
+        words_add(facts, "Sonde then ended the job.");
+}
+
+const char *wording_stream(uint32_t stream)
+{
+    return stream == 1 ? "stdout" : stream == 2 ? "stderr" : "stdout and stderr";
+}
