@@ -17,13 +17,15 @@ enum {
 
 struct gdb;
 
-/* Runs $SONDE_GDB, or else the gdb on the PATH. If there is none, the error says what to do. */
+/* Runs $SONDE_GDB, or else the gdb on the PATH. If there is none, the error says what to do. It does not wait
+ * for gdb to be ready, so one that is broken or too old fails the first gdb_attach. */
 MUST_USE struct gdb *gdb_start(struct error *err);
 /* Processes that are still attached are detached, and run on. */
 void gdb_finish(struct gdb *gdb);
 DEFINE_AUTO(gdb_finish, struct gdb *)
 
-/* Readable, for poll, when gdb_next may have something. Also call that after any other function here. */
+/* Readable, for poll, when gdb_next may have something. Also call that after any other function here. It is
+ * -1 once gdb is dead. */
 int gdb_descriptor(const struct gdb *gdb);
 /* Once it is, its processes are attached no more, and may be in a job-control stop. */
 bool gdb_is_dead(const struct gdb *gdb);
@@ -39,6 +41,9 @@ struct gdb_process {
  * it fails on stays parked, and the error is the first one's. */
 MUST_USE bool gdb_attach(struct gdb *gdb, const struct gdb_process *processes, size_t count,
                          struct error *err);
+/* Sets gdb to work on that, and returns at once, so that several gdbs can attach at the same time. The next
+ * call on this gdb must be gdb_attach, with the same processes. */
+void gdb_attach_begin(struct gdb *gdb, const struct gdb_process *processes, size_t count);
 bool gdb_has(const struct gdb *gdb, pid_t pid);
 /* Leaves it in a job-control stop, for tracer_unpark, with no breakpoint in it. Held signals are dropped. Its
  * visit counts are kept for the next attach. */
@@ -89,6 +94,8 @@ NEVER_NULL json_t *gdb_evaluate(struct gdb *gdb, pid_t pid, pid_t tid, struct fr
  *                  hit at visit `first`, counted from 1 in each rank where the condition holds, then at every
  *                  `every`th, at most `most` times. After that the point costs that rank nothing. */
 void gdb_set_points(struct gdb *gdb, const json_t *points);
+/* How many processes one gdb should be given, with these points, which may be NULL. */
+size_t gdb_most_processes(const json_t *points);
 
 struct gdb_event {
     enum {

@@ -1,0 +1,87 @@
+/* Turning the stops and exits that gdb has told of into events. */
+#include "node/gdb/driver.h"
+
+static bool look_into_signal(struct gdb *gdb, struct thread *thread, struct gdb_event *event)
+{
+    if (!signals_read(gdb, thread, &event->info))
+        return false;
+    event->kind = GDB_SIGNAL;
+    if (sigismember(&gdb->held, event->info.si_signo) == 1)
+        return true;
+    signals_choose(gdb, thread, event->info.si_signo);
+    return false;
+}
+
+static bool look_into(struct gdb *gdb, struct process *process, struct thread *thread,
+                      struct gdb_event *event)
+{
+    if (!thread->stop || !threads_is_due(process, thread))
+        return false;
+    if (!thread->tid)
+        threads_identify(gdb, process);
+    *event = (struct gdb_event){ .pid = process->pid, .tid = thread->tid };
+    const json_t *causes = json_object_get(thread->stop, "causes");
+    thread->is_held =
+        causes ? visits_next(gdb, process, thread, event) : look_into_signal(gdb, thread, event);
+    if (json_array_size(causes) == 0)
+        json_decref(TAKE(thread->stop));
+    return thread->is_held;
+}
+
+static bool next_of_process(struct gdb *gdb, struct process *process, struct gdb_event *event)
+{
+    if (process->state == EXITED) {
+        *event = (struct gdb_event){ .kind = GDB_EXIT, .pid = process->pid, .tid = process->pid };
+        for (size_t i = 0; i < gdb->points.count; i++)
+            watch_remove(gdb, &process->tallies[i]);
+        attach_vacate(gdb, process);
+        driver_forget(gdb, process);
+        return true;
+    }
+    threads_sweep(process);
+    for (size_t i = 0; process->state == ATTACHED && i < process->threads.count; i++) {
+        struct thread *thread = process->threads.items[i];
+        if (look_into(gdb, process, thread, event))
+            return true;
+        threads_continue(gdb, process, thread);
+    }
+    return false;
+}
+
+static bool next_problem(struct gdb *gdb, struct gdb_event *event)
+{
+    if (gdb->problems.count == 0)
+        return false;
+    *event = gdb->problems.items[0];
+    memmove(gdb->problems.items, gdb->problems.items + 1, --gdb->problems.count * sizeof *event);
+    return true;
+}
+
+static bool is_anything_due(const struct gdb *gdb)
+{
+    VEC_EACH(slot, &gdb->processes) {
+        const struct process *process = *slot;
+        if (process->state == EXITED)
+            return true;
+        VEC_EACH(thread, &process->threads)
+            if (process->state == ATTACHED && threads_is_due(process, *thread))
+                return true;
+    }
+    return false;
+}
+
+bool gdb_next(struct gdb *gdb, struct gdb_event *event)
+{
+    channel_listen(&gdb->channel, 0);
+    if (next_problem(gdb, event))
+        return true;
+    /* In turns, so that a process with many hits does not starve the others. */
+    for (size_t i = 0; i < gdb->processes.count; i++)
+        if (next_of_process(gdb, gdb->processes.items[gdb->turn++ % gdb->processes.count], event))
+            return true;
+    /* Visits that are no hits may come without end, and the caller has other work. An answer from gdb makes
+     * the descriptor readable, which brings it back for the stops that were read meanwhile. */
+    if (is_anything_due(gdb))
+        channel_post(&gdb->channel, "-list-features");
+    return next_problem(gdb, event);
+}

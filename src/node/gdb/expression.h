@@ -1,0 +1,15 @@
+/* The text of expressions on their way to gdb, and of values on their way back. */
+#pragma once
+
+#include "base/json.h"
+
+/* What to give gdb for a user's expression in any language, which the caller owns. NULL if it would change
+ * the program; EXPRESSION_REFUSAL says so. */
+MUST_USE char *expression_make_harmless(const char *text);
+#define EXPRESSION_REFUSAL "it would change the program; to compare, write =="
+
+/* Sets "value" to gdb's text for it, cut short and without the addresses that say nothing. Sets "missing",
+ * "is_address" and "has_nan" if the text shows them. */
+void expression_set_value(json_t *value, const char *text);
+/* Makes the value a missing one, for the reason in one of gdb's messages. */
+void expression_set_missing(json_t *value, const char *why);

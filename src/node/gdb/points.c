@@ -1,0 +1,198 @@
+/* Breakpoints and tracepoints. Each is one breakpoint in gdb, with locations in every process. gdb tests the
+ * condition, and visits are counted here, because gdb's counts are for all processes together. */
+
+#include "node/gdb/driver.h"
+#include "node/gdb/expression.h"
+
+size_t gdb_most_processes(const json_t *points)
+{
+    /* gdb counts debug registers for each process, so watchpoints need no lower limit. */
+    (void)points;
+    return GDB_MOST_PROCESSES;
+}
+
+static char *find_refusal(struct point *point)
+{
+    const char *condition = json_text_at(point->settings, "condition");
+    if (condition && !(point->condition = expression_make_harmless(condition)))
+        return xstrdup("its condition is refused: " EXPRESSION_REFUSAL);
+    const char *location = mi_text_at(point->settings, "location");
+    location += strspn(location, " \t");
+    /* After a star comes an expression for the address. */
+    AUTO(free) char *address = expression_make_harmless(*location == '*' ? location : "");
+    if (!address)
+        return xstrdup("its location is refused: " EXPRESSION_REFUSAL);
+    return *location || point->is_watch ? NULL : xstrdup("it has no location");
+}
+
+static void insert(struct gdb *gdb, struct point *point)
+{
+    const char *location = json_text_at(point->settings, "location");
+    point->problem = find_refusal(point);
+    if (point->problem || !location)
+        return;
+    AUTO(free) char *where = mi_quote(location);
+    /* A watchpoint's condition is about its changes, not about its location. */
+    AUTO(free) char *condition = point->condition && !point->is_watch ? mi_quote(point->condition) : NULL;
+    AUTO(json_decref)
+    json_t *answer = channel_ask(&gdb->channel, "-break-insert -f %s%s -- %s", condition ? "-c " : "",
+                                 condition ? condition : "", where);
+    point->breakpoint = (unsigned)mi_number_at(json_object_get(answer, "bkpt"), "number");
+    if (!point->breakpoint)
+        point->problem = xasprintf("gdb cannot set it: %s", mi_text_at(answer, "msg"));
+}
+
+void gdb_set_points(struct gdb *gdb, const json_t *points)
+{
+    if (json_array_size(points) == 0)
+        return;
+    driver_await_start(gdb);
+    channel_post(&gdb->channel, "-gdb-set auto-solib-add on");
+    /* So that a point which cannot be inserted fails at once, and not at some later `continue`. */
+    channel_post(&gdb->channel, "-gdb-set breakpoint always-inserted on");
+    JSON_EACH(settings, points)
+    {
+        struct point point = { .settings = json_deep_copy(settings),
+                               .is_watch = json_text_at_is(settings, "kind", "watchpoint") };
+        insert(gdb, VEC_PUSH(&gdb->points, point));
+    }
+}
+
+void points_tell_problem(struct gdb *gdb, struct process *process, size_t index, json_t *clause)
+{
+    struct gdb_event event = {
+        .kind = GDB_PROBLEM, .pid = process->pid, .point = (uint32_t)index, .data = clause
+    };
+    if (process->tallies[index].has_told_problem)
+        json_decref(clause);
+    else
+        VEC_PUSH(&gdb->problems, event);
+    process->tallies[index].has_told_problem = true;
+}
+
+bool points_is_spent(const struct point *point, const struct tally *tally)
+{
+    int64_t most = json_integer_at(point->settings, "most");
+    return most > 0 && tally->hits >= (uint64_t)most;
+}
+
+static bool is_in_process(const json_t *location, const struct process *process)
+{
+    AUTO(free) char *group = xasprintf("i%u", process->inferior);
+    JSON_EACH(name, json_object_get(location, "thread-groups"))
+    if (json_is_string(name) && text_equal(json_string_value(name), group))
+        return text_starts_with(mi_text_at(location, "addr"), "0x");
+    return false;
+}
+
+static json_t *locations_in(struct gdb *gdb, const struct point *point, const struct process *process)
+{
+    AUTO(json_decref) json_t *answer = channel_ask(&gdb->channel, "-break-info %u", point->breakpoint);
+    json_t *locations = json_array();
+    JSON_EACH(row, json_object_get(json_object_get(answer, "BreakpointTable"), "body"))
+    if (is_in_process(row, process))
+        json_array_append(locations, row);
+    return locations;
+}
+
+static void switch_locations(struct gdb *gdb, const json_t *locations, bool is_on)
+{
+    JSON_EACH(location, locations)
+    {
+        const char *number = mi_text_at(location, "number");
+        /* A breakpoint with one location is listed without it. Others may come, and must not be off. */
+        if (json_text_at_is(location, "enabled", is_on ? "n" : "y"))
+            channel_post(&gdb->channel, "-break-%s %s%s", is_on ? "enable" : "disable", number,
+                         strchr(number, '.') ? "" : ".1");
+    }
+}
+
+static void tell_unresolved(struct gdb *gdb, struct process *process, size_t index)
+{
+    AUTO(free) char *options = xasprintf("--thread-group i%u", process->inferior);
+    AUTO(json_decref) json_t *answer = channel_ask_console(&gdb->channel, options, "info address main");
+    bool is_bare = answer_error(answer) || strstr(mi_text_at(answer, "console"), "without debugging");
+    points_tell_problem(
+        gdb, process, index,
+        json_of_format("it resolves nowhere so far%s",
+                       is_bare ? "; the program has no debug information, so build it with -g" : ""));
+}
+
+/* gdb turns off the locations where it cannot parse the condition. */
+static void check_condition(struct gdb *gdb, struct process *process, size_t index, const json_t *locations)
+{
+    JSON_EACH(location, locations)
+    if (!text_starts_with(mi_text_at(location, "enabled"), "N"))
+        return;
+    points_tell_problem(gdb, process, index,
+                        json_of_format("its condition cannot be evaluated: '%s' has a name that is unknown "
+                                       "there, or is not in that file's language",
+                                       mi_text_at(gdb->points.items[index].settings, "condition")));
+}
+
+static void attach_breakpoint(struct gdb *gdb, struct process *process, size_t index)
+{
+    const struct point *point = &gdb->points.items[index];
+    struct tally *tally = &process->tallies[index];
+    AUTO(json_decref) json_t *locations = locations_in(gdb, point, process);
+    tally->location_count = json_array_size(locations);
+    /* The inferior may have had another process, with other counts. */
+    switch_locations(gdb, locations, !points_is_spent(point, tally));
+    if (tally->location_count > 0)
+        check_condition(gdb, process, index, locations);
+    else if (!tally->has_told_problem && tally->visits == 0)
+        tell_unresolved(gdb, process, index);
+}
+
+void points_attach(struct gdb *gdb, struct process *process)
+{
+    for (size_t i = 0; i < gdb->points.count; i++) {
+        const struct point *point = &gdb->points.items[i];
+        if (point->problem)
+            points_tell_problem(gdb, process, i, json_of_text(point->problem));
+        else if (point->breakpoint)
+            attach_breakpoint(gdb, process, i);
+        if (!point->problem && point->is_watch && !points_is_spent(point, &process->tallies[i]))
+            watch_attach(gdb, process, i);
+    }
+}
+
+void points_switch(struct gdb *gdb, struct process *process, size_t index, bool is_on)
+{
+    const struct point *point = &gdb->points.items[index];
+    if (!point->breakpoint)
+        return;
+    AUTO(json_decref) json_t *locations = locations_in(gdb, point, process);
+    switch_locations(gdb, locations, is_on);
+}
+
+static bool drop(struct gdb *gdb, unsigned number)
+{
+    bool is_found = false;
+    for (size_t i = 0; i < gdb->points.count; i++) {
+        struct point *point = &gdb->points.items[i];
+        if (point->breakpoint == number) {
+            channel_post(&gdb->channel, "-break-delete %u", number);
+            point->breakpoint = 0;
+            point->problem = xstrdup("there is no code at its address");
+            is_found = true;
+        }
+        VEC_EACH(process, &gdb->processes)
+            if (point->problem) {
+                points_tell_problem(gdb, *process, i, json_of_text(point->problem));
+            } else if ((*process)->tallies[i].watch == number) {
+                points_tell_problem(gdb, *process, i, json_of_text(WATCH_NONE_LEFT));
+                watch_remove(gdb, &(*process)->tallies[i]);
+                is_found = true;
+            }
+    }
+    return is_found;
+}
+
+bool points_drop_failed(struct gdb *gdb, const char *message)
+{
+    /* As in "Cannot insert breakpoint 2." and "Could not insert hardware watchpoint 7." */
+    const char *word = strstr(message, "point ");
+    unsigned number = word ? (unsigned)strtoul(word + strlen("point "), NULL, 10) : 0;
+    return number > 0 && drop(gdb, number);
+}

@@ -1,0 +1,261 @@
+/* Locals and expressions. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "node/gdb/driver.h"
+#include "node/gdb/expression.h"
+
+enum {
+    /* gdb's limit holds for each level of nested containers, so a value is first read with a low one. */
+    FEW_ELEMENTS = 8,
+    MANY_ELEMENTS = 200,
+    SHORT_VALUE_BYTES = 180,
+    VALUE_WAIT_S = 3,
+    MOST_LOCALS = 500,
+};
+
+json_t *values_ask(const struct scope *scope, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO(free) char *expression = NULL;
+    int size = vasprintf(&expression, format, arguments);
+    va_end(arguments);
+    if (size < 0)
+        out_of_memory();
+    AUTO(free) char *quoted = mi_quote(expression);
+    struct channel *channel = &scope->gdb->channel;
+    uint64_t token = channel_send(channel, "-data-evaluate-expression %s %s", scope->options, quoted);
+    return channel_wait_at_most(channel, token, VALUE_WAIT_S * NS_PER_S);
+}
+
+char *values_type(const struct scope *scope, const char *command, const char *expression)
+{
+    AUTO(json_decref)
+    json_t *answer =
+        channel_ask_console(&scope->gdb->channel, scope->options, "%s (%s)", command, expression);
+    const char *type = strstr(mi_text_at(answer, "console"), "type = ");
+    if (!type || answer_error(answer))
+        return xstrdup("");
+    type += strlen("type = ");
+    return xstrndup(type, strlen(type) - text_ends_with(type, "\n"));
+}
+
+static void limit_elements(struct gdb *gdb, bool is_few)
+{
+    channel_post(&gdb->channel, "-gdb-set print elements %d", is_few ? FEW_ELEMENTS : MANY_ELEMENTS);
+}
+
+static bool is_listed(const words *list, const char *word)
+{
+    return list->count > 0 && text_is_one_of(word, (const char *const *)list->items);
+}
+
+static bool has_room_for_more(const char *text)
+{
+    return strstr(text, "...") && strlen(text) < SHORT_VALUE_BYTES;
+}
+
+/* A printer can run for ever in a container that is not yet constructed. It would in every rank. */
+static json_t *read_value(const struct scope *scope, const char *expression)
+{
+    struct gdb *gdb = scope->gdb;
+    if (is_listed(&gdb->slow_values, expression))
+        return json_pack("{ss}", "msg", "too slow to read");
+    limit_elements(gdb, true);
+    json_t *answer = values_ask(scope, "%s", expression);
+    limit_elements(gdb, false);
+    if (json_is_true_at(answer, "interrupted")) {
+        words_add(&gdb->slow_values, expression);
+        json_object_set_new(answer, "msg", json_of_text("too slow to read"));
+    } else if (has_room_for_more(mi_text_at(answer, "value"))) {
+        json_decref(answer);
+        answer = values_ask(scope, "%s", expression);
+    }
+    return answer;
+}
+
+/* Gives `value`, which has its type, what gdb answered for `expression`. */
+static void fill(struct scope *scope, json_t *value, const char *expression, const json_t *answer)
+{
+    const char *failure = answer_error(answer), *text = mi_text_at(answer, "value");
+    bool is_too_large = strstr(failure ? failure : text, "max-value-size");
+    AUTO(free) char *start = is_too_large ? arrays_show_start(scope, expression) : NULL;
+    if (start || !(failure || is_too_large))
+        expression_set_value(value, start ? start : text);
+    else
+        expression_set_missing(value, is_too_large ? "too large to show" : failure);
+    if (json_is_true_at(value, "missing") || json_is_true_at(value, "has_nan"))
+        return;
+    if ((start || strstr(text, "...")) && arrays_have_nan(scope, expression, mi_text_at(value, "type")))
+        json_object_set_new(value, "has_nan", json_true());
+}
+
+static json_t *value_create(const char *name, const char *kind)
+{
+    json_t *value = json_object();
+    json_object_set_new(value, "name", json_of_text(name));
+    json_object_set_new(value, "kind", json_of_text(kind));
+    return value;
+}
+
+static void set_type(json_t *value, const char *type)
+{
+    if (*type)
+        json_object_set_new(value, "type", json_of_text(type));
+}
+
+static void fill_with_type(struct scope *scope, json_t *value, const char *expression, const json_t *answer)
+{
+    AUTO(free) char *type = values_type(scope, "whatis", expression);
+    set_type(value, type);
+    fill(scope, value, expression, answer);
+}
+
+/* The name may be a global of a library that has not been read. The system's are left out. */
+static json_t *read_value_anywhere(const struct scope *scope, const char *expression)
+{
+    static const char not_the_systems[] =
+        "^\\([^/]\\|/[^ul]\\|/u[^s]\\|/l[^i]\\|/us[^r]\\|/usr/[^l]\\|/usr/l[^i]\\)";
+    struct gdb *gdb = scope->gdb;
+    json_t *answer = read_value(scope, expression);
+    const char *failure = answer_error(answer);
+    if (!failure || !strcasestr(failure, "symbol") || is_listed(&gdb->unknown_names, expression) ||
+        !frames_read_libraries(gdb, scope->process, scope->options, not_the_systems))
+        return answer;
+    json_decref(answer);
+    answer = read_value(scope, expression);
+    if (answer_error(answer))
+        words_add(&gdb->unknown_names, expression);
+    return answer;
+}
+
+json_t *values_of_expression(struct scope *scope, const char *expression)
+{
+    json_t *value = value_create(expression, "expression");
+    AUTO(free) char *harmless = expression_make_harmless(expression);
+    if (!harmless || (!scope->is_fortran && strstr(harmless, " .ne. ") && !strstr(expression, " .ne. "))) {
+        expression_set_missing(value, "not evaluated: " EXPRESSION_REFUSAL);
+        return value;
+    }
+    AUTO(json_decref) json_t *answer = read_value_anywhere(scope, harmless);
+    fill_with_type(scope, value, harmless, answer);
+    return value;
+}
+
+json_t *values_of_expressions(struct scope *scope, const json_t *expressions)
+{
+    json_t *values = json_array();
+    JSON_EACH(expression, expressions)
+    json_array_append_new(values, values_of_expression(scope, json_string_value(expression) ?: ""));
+    return values;
+}
+
+json_t *gdb_evaluate(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address frame,
+                     const json_t *expressions)
+{
+    struct scope scope;
+    if (json_array_size(expressions) > 0 && frames_find(gdb, pid, tid, frame, &scope))
+        return values_of_expressions(&scope, expressions);
+    json_t *values = json_array();
+    JSON_EACH(expression, expressions)
+    {
+        json_t *value = value_create(json_string_value(expression) ?: "", "expression");
+        expression_set_missing(value, gdb_is_dead(gdb) ? gdb->channel.death : "gdb cannot find the frame");
+        json_array_append_new(values, value);
+    }
+    return values;
+}
+
+/* The user's name for a variable, or NULL for one that the compiler made. */
+static const char *users_name(const struct scope *scope, const char *name)
+{
+    if (scope->is_fortran && text_starts_with(name, "__result_"))
+        return name + strlen("__result_");
+    if (!*name || text_starts_with(name, scope->is_fortran ? "_" : "__") || strpbrk(name, ".@#<"))
+        return NULL;
+    return name;
+}
+
+static json_t *read_local(const struct scope *scope, const char *name)
+{
+    json_t *answer = read_value(scope, name);
+    if (!scope->is_fortran || !strstr(mi_text_at(answer, "msg"), "syntax error"))
+        return answer;
+    /* gdb reserves the names of Fortran's intrinsics, like `size`. */
+    json_decref(answer);
+    struct scope as_c = *scope;
+    frames_set_language(&as_c, "c");
+    return read_value(&as_c, name);
+}
+
+/* A scalar that is a pointer or allocatable stands for its target in Fortran. */
+static bool follow_pointer(struct scope *scope, json_t *value, const char *name, const json_t *variable)
+{
+    if (!scope->is_fortran || !text_starts_with(mi_text_at(variable, "type"), "PTR TO") ||
+        !text_starts_with(mi_text_at(variable, "value"), "0x"))
+        return false;
+    if (mi_number_at(variable, "value") == 0) {
+        expression_set_missing(value, "not allocated or associated");
+        return true;
+    }
+    AUTO(free) char *target = xasprintf("(*%s)", name);
+    AUTO(json_decref) json_t *answer = read_value(scope, target);
+    if (!answer_error(answer))
+        fill_with_type(scope, value, target, answer);
+    return !answer_error(answer);
+}
+
+static json_t *value_of_variable(struct scope *scope, const char *shown_name, const json_t *variable)
+{
+    const char *name = mi_text_at(variable, "name"), *type = mi_text_at(variable, "type");
+    const char *text = json_text_at(variable, "value");
+    json_t *value = value_create(shown_name, json_object_get(variable, "arg") ? "argument" : "local");
+    set_type(value, type);
+    if (follow_pointer(scope, value, name, variable))
+        return value;
+    if (text && !has_room_for_more(text)) {
+        fill(scope, value, name, variable);
+        return value;
+    }
+    AUTO(json_decref) json_t *answer = read_local(scope, name);
+    /* The listing has an array's type as it was declared, without its present bounds. */
+    if (scope->is_fortran || strstr(type, "variable length"))
+        fill_with_type(scope, value, name, answer);
+    else
+        fill(scope, value, name, answer);
+    return value;
+}
+
+static void add_object(struct scope *scope, json_t *values)
+{
+    AUTO(json_decref) json_t *answer = read_value(scope, "*this");
+    json_t *value = value_create("*this", "argument");
+    fill_with_type(scope, value, "(*this)", answer);
+    json_array_append_new(values, value);
+}
+
+json_t *gdb_locals(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address frame)
+{
+    struct scope scope;
+    if (!frames_find(gdb, pid, tid, frame, &scope))
+        return NULL;
+    limit_elements(gdb, true);
+    AUTO(json_decref)
+    json_t *answer = channel_ask(&gdb->channel, "-stack-list-variables %s --simple-values", scope.options);
+    limit_elements(gdb, false);
+    AUTO(json_decref) json_t *values = json_array();
+    AUTO(words_deinit) words names = { 0 };
+    /* The innermost block comes first, and hides the others' names. */
+    JSON_EACH(variable, json_object_get(answer, "variables"))
+    {
+        const char *name = users_name(&scope, mi_text_at(variable, "name"));
+        if (!name || is_listed(&names, name) || names.count == MOST_LOCALS)
+            continue;
+        words_add(&names, name);
+        json_array_append_new(values, value_of_variable(&scope, name, variable));
+        if (text_equal(name, "this") && !scope.is_fortran && json_object_get(variable, "arg"))
+            add_object(&scope, values);
+    }
+    return gdb_is_dead(gdb) ? NULL : TAKE(values);
+}

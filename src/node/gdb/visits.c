@@ -1,0 +1,141 @@
+/* What a stop at a point comes to: a visit, a hit, or nothing.
+ *
+ * gdb names one breakpoint in a stop, however many are at that place. But just before the stop it tells of
+ * each whose count has gone up. These are collected, and become the stop's "causes". */
+#include "node/gdb/driver.h"
+
+void visits_note_count(struct gdb *gdb, json_t *notification)
+{
+    const char *number = mi_text_at(notification, "number");
+    uint64_t count = mi_number_at(notification, "times");
+    if (count <= (uint64_t)json_integer_at(gdb->counts, number))
+        return;
+    json_object_set_new(gdb->counts, number, json_integer((json_int_t)count));
+    json_array_append(gdb->causes, notification);
+}
+
+bool visits_note_stop(struct gdb *gdb, json_t *stop)
+{
+    /* A watchpoint whose frame has returned is a cause too. */
+    for (char key[16] = "wpnum"; json_object_get(stop, key) && strlen(key) + 1 < sizeof key;
+         key[strlen(key)] = '+')
+        json_array_append_new(gdb->causes,
+                              json_pack("{sOsb}", "number", json_object_get(stop, key), "has_ended", true));
+    if (json_array_size(gdb->causes) == 0)
+        return false;
+    json_object_set_new(stop, "causes", gdb->causes);
+    gdb->causes = json_array();
+    return true;
+}
+
+/* An optimised line may have several locations, which one visit passes in turn: in the same call of the same
+ * function, and each only once. */
+static bool is_same_visit(const struct scope *scope, const struct thread *thread, struct tally *tally)
+{
+    if (tally->location_count < 2)
+        return false;
+    AUTO(json_decref)
+    json_t *answer = channel_ask(&scope->gdb->channel, "-stack-list-frames %s 0 1", scope->options);
+    const json_t *frame = json_array_get(json_object_get(answer, "stack"), 0);
+    const json_t *caller = json_array_get(json_object_get(answer, "stack"), 1);
+    uint64_t pc = mi_number_at(frame, "addr");
+    bool is_inlined = mi_number_at(caller, "addr") == pc;
+    char *call = xasprintf("%u %s %s %s", thread->id, mi_text_at(frame, "func"), mi_text_at(caller, "line"),
+                           mi_text_at(caller, is_inlined ? "func" : "addr"));
+    bool is_same = tally->visit_frame && text_equal(call, tally->visit_frame);
+    VEC_EACH(passed, &tally->visit_pcs)
+        is_same &= *passed != pc;
+    if (!is_same)
+        tally->visit_pcs.count = 0;
+    VEC_PUSH(&tally->visit_pcs, pc);
+    free(tally->visit_frame);
+    tally->visit_frame = call;
+    return is_same;
+}
+
+/* gdb stops when it cannot evaluate a condition, and says why on the next line. */
+static bool has_condition_failed(const struct scope *scope, size_t index, const json_t *cause)
+{
+    const char *complaint = strstr(mi_text_at(cause, "log"), "Error in testing");
+    if (!complaint)
+        return false;
+    const char *why = complaint + strcspn(complaint, "\n");
+    why += *why == '\n';
+    points_tell_problem(
+        scope->gdb, scope->process, index,
+        json_of_format("its condition cannot be evaluated: %.*s", (int)strcspn(why, "\n"), why));
+    return true;
+}
+
+static bool count_visit(const struct point *point, struct tally *tally)
+{
+    uint64_t first = max_u64((uint64_t)json_integer_at(point->settings, "first"), 1);
+    uint64_t every = max_u64((uint64_t)json_integer_at(point->settings, "every"), 1);
+    bool is_hit = ++tally->visits >= first && (tally->visits - first) % every == 0;
+    tally->hits += is_hit;
+    return is_hit;
+}
+
+static json_t *values_of_hit(struct scope *scope, size_t index, const json_t *stop)
+{
+    const struct point *point = &scope->gdb->points.items[index];
+    if (point->is_watch)
+        return watch_values(scope, index, stop);
+    if (json_text_at_is(point->settings, "kind", "tracepoint"))
+        return values_of_expressions(scope, json_object_get(point->settings, "expressions"));
+    return json_array();
+}
+
+static bool visit(struct scope *scope, const struct thread *thread, size_t index, const json_t *cause,
+                  struct gdb_event *event)
+{
+    const struct point *point = &scope->gdb->points.items[index];
+    struct tally *tally = &scope->process->tallies[index];
+    if (has_condition_failed(scope, index, cause) ||
+        (!point->is_watch && is_same_visit(scope, thread, tally)) || !count_visit(point, tally))
+        return false;
+    event->kind = GDB_HIT;
+    event->point = (uint32_t)index;
+    event->visit = tally->visits;
+    event->data = values_of_hit(scope, index, thread->stop);
+    return true;
+}
+
+static bool look_into_cause(struct scope *scope, const struct thread *thread, size_t index,
+                            const json_t *cause, struct gdb_event *event)
+{
+    struct gdb *gdb = scope->gdb;
+    const struct point *point = &gdb->points.items[index];
+    struct tally *tally = &scope->process->tallies[index];
+    bool is_hit = false;
+    if (json_is_true_at(cause, "has_ended")) {
+        watch_remove(gdb, tally);
+        points_switch(gdb, scope->process, index, true);
+    } else if (point->is_watch && mi_number_at(cause, "number") == point->breakpoint) {
+        watch_reach(scope, thread, index);
+    } else if (!points_is_spent(point, tally)) {
+        is_hit = visit(scope, thread, index, cause, event);
+    }
+    if (points_is_spent(point, tally)) {
+        watch_remove(gdb, tally);
+        points_switch(gdb, scope->process, index, false);
+    }
+    return is_hit;
+}
+
+bool visits_next(struct gdb *gdb, struct process *process, const struct thread *thread,
+                 struct gdb_event *event)
+{
+    json_t *causes = json_object_get(thread->stop, "causes");
+    struct scope scope = frames_scope(gdb, process, thread, 0, json_object_get(thread->stop, "frame"));
+    while (json_array_size(causes) > 0) {
+        AUTO(json_decref) json_t *cause = json_incref(json_array_get(causes, 0));
+        json_array_remove(causes, 0);
+        uint64_t number = mi_number_at(cause, "number");
+        for (size_t i = 0; i < gdb->points.count; i++)
+            if ((gdb->points.items[i].breakpoint == number || process->tallies[i].watch == number) &&
+                look_into_cause(&scope, thread, i, cause, event))
+                return true;
+    }
+    return false;
+}
