@@ -3,6 +3,8 @@
 static const struct report_form forms[] = {
     { ".txt", report_as_text, debrief_as_text },
     { ".json", report_as_json, debrief_as_json },
+    { ".html", NULL, debrief_as_html },
+    { ".htm", NULL, debrief_as_html },
 };
 
 const struct report_form *report_form_for(const char *path)

@@ -18,7 +18,7 @@ MUST_USE report_writer report_as_text, report_as_json;
 typedef bool debrief_writer(const struct debrief *debrief, const struct report_options *options,
                             struct buffer *out, struct error *err);
 
-MUST_USE debrief_writer debrief_as_text, debrief_as_json;
+MUST_USE debrief_writer debrief_as_text, debrief_as_json, debrief_as_html;
 
 struct report_form {
     const char *ending;

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/clock.h"
+
 enum {
     PARAGRAPH_COLUMNS = 100,
     LONG_NAME = 60,
@@ -66,6 +68,16 @@ struct phrase phrase_plural(uint64_t count, const char *noun)
                          count == 1                  ? ""
                          : text_ends_with(noun, "s") ? "es"
                                                      : "s");
+}
+
+struct phrase phrase_date(uint64_t realtime_ns)
+{
+    struct phrase when = { "" };
+    struct tm local;
+    time_t seconds = (time_t)(realtime_ns / NS_PER_S);
+    if (localtime_r(&seconds, &local))
+        strftime(when.text, sizeof when.text, "%a %b %e %H:%M:%S %Y", &local);
+    return when;
 }
 
 /* The length of the group in brackets that starts `text`, or 0 if it is never closed. */

@@ -18,6 +18,9 @@ struct phrase phrase_seconds(double seconds);                  /* 340 ms */
 struct phrase phrase_percent(double share);                    /* 12.3% */
 struct phrase phrase_plural(uint64_t count, const char *noun); /* 2 ranks */
 
+/* Local time, as ctime writes it. */
+struct phrase phrase_date(uint64_t realtime_ns);
+
 /* Without its parameters, and with long template arguments cut. */
 struct phrase phrase_name(const char *function);
 struct phrase phrase_function(const struct run *run, uint32_t function);

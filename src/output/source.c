@@ -64,6 +64,26 @@ bool sources_line(struct sources *sources, uint32_t file, uint32_t line, struct 
     return source;
 }
 
+bool sources_read_all(struct sources *sources, struct error *err)
+{
+    for (uint32_t file = 0; file < sources->run->files.count; file++)
+        if (!read_text(sources, file, err))
+            return false;
+    return true;
+}
+
+struct excerpt sources_excerpt(const struct sources *sources, const char *path, uint64_t line, uint32_t reach)
+{
+    for (size_t file = 0; path && sources->texts && file < sources->run->files.count; file++) {
+        const struct source_text *text = &sources->texts[file];
+        if (line - 1 >= text->lines.count || !text_equal(sources->run->files.items[file].path, path))
+            continue;
+        size_t from = excess_u64(line - 1, reach), to = min_u64(line + reach, text->lines.count);
+        return (struct excerpt){ text->lines.items + from, to - from, from + 1, line };
+    }
+    return (struct excerpt){ 0 };
+}
+
 static struct phrase share_or_blank(const struct profile *profile, double seconds)
 {
     return seconds > 0 ? phrase_percent(share_of(seconds, profile->base)) : (struct phrase){ "" };

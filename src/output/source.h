@@ -16,6 +16,18 @@ DEFINE_AUTO_STRUCT(sources_deinit, struct sources)
 MUST_USE bool sources_line(struct sources *sources, uint32_t file, uint32_t line, struct span *text,
                            struct error *err);
 
+/* Some lines of a file, which last as long as its `sources`. */
+struct excerpt {
+    const struct span *lines;
+    size_t count;         /* 0 if the run does not hold them */
+    size_t first, marked; /* line numbers */
+};
+
+MUST_USE bool sources_read_all(struct sources *sources, struct error *err);
+/* The lines within `reach` of one, in a file that has been read. `path` may be NULL. */
+struct excerpt sources_excerpt(const struct sources *sources, const char *path, uint64_t line,
+                               uint32_t reach);
+
 /* The hottest few lines, each with its neighbours. */
 MUST_USE bool source_put_excerpts(const struct profile *profile, struct sources *sources, struct buffer *out,
                                   struct error *err);

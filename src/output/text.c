@@ -59,12 +59,7 @@ static void put_head(const struct page *page)
         put_labelled(page->out, "Machine",
                      run->nodes.items[run->ranks.count ? run->ranks.items[0].node : 0].host);
 
-    char when[64] = "";
-    struct tm local;
-    time_t started = (time_t)(job->started_ns / NS_PER_S);
-    if (localtime_r(&started, &local))
-        strftime(when, sizeof when, "%a %b %e %H:%M:%S %Y", &local);
-    put_labelled(page->out, "Started on", when);
+    put_labelled(page->out, "Started on", phrase_date(job->started_ns).text);
     buffer_printf(page->out, "Total time: %.2f seconds%s\n", seconds_of(job->duration_ns),
                   job->is_complete ? "" : " (incomplete: see the notes at the end)");
     if (run->ranks.count)

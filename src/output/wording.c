@@ -5,6 +5,10 @@
 
 #include "base/clock.h"
 
+enum {
+    MOST_IN_CYCLE = 10
+};
+
 struct phrase wording_ranks(const struct rankset *ranks)
 {
     AUTO(free) char *text = rankset_count(ranks) ? rankset_describe(ranks) : xstrdup("no rank");
@@ -171,4 +175,89 @@ void wording_facts(const struct debrief *debrief, const json_t *event, words *fa
 const char *wording_stream(uint32_t stream)
 {
     return stream == 1 ? "stdout" : stream == 2 ? "stderr" : "stdout and stderr";
+}
+
+char *wording_heading(const struct debrief *debrief, const json_t *event)
+{
+    struct buffer text = { 0 };
+    const char *label = json_text_at(event, "label");
+    buffer_printf(&text, "%s%s%s", wording_kind(event), label ? " " : "", label ? label : "");
+    if (debrief->run->debugging.items->form == DEBUGGING_LAUNCHED)
+        buffer_printf(&text, " after %s", phrase_seconds(json_number_at(event, "seconds")).text);
+    return buffer_take(&text);
+}
+
+char *wording_counts(const struct debrief *debrief)
+{
+    static const char *const nouns[][2] = {
+        { "signal", "crash event" },        { "abort", "abort" },
+        { "deadlock", "deadlock" },         { "snapshot", "snapshot" },
+        { "breakpoint", "breakpoint hit" }, { "tracepoint", "tracepoint hit" },
+        { "watchpoint", "watchpoint hit" },
+    };
+    struct buffer text = { 0 };
+    for (size_t i = 0; i < ARRAY_LEN(nouns); i++) {
+        size_t count = 0;
+        JSON_EACH(event, debrief->events)
+        count += event != debrief->verdict && json_text_at_is(event, "kind", nouns[i][0]);
+        if (count)
+            buffer_printf(&text, "%s%s", text.size ? ", " : "", phrase_plural(count, nouns[i][1]).text);
+    }
+    return buffer_take(&text);
+}
+
+struct phrase wording_threads(const json_t *group)
+{
+    AUTO(rankset_destroy) struct rankset *ranks = json_ranks_at(group, "ranks");
+    return phrase_format("%s in %s%s",
+                         phrase_plural((uint64_t)json_integer_at(group, "count"), "other thread").text,
+                         rankset_count(ranks) > 1 ? "each of " : "", wording_ranks(ranks).text);
+}
+
+const json_t *wording_outer_frame(const json_t *event, const json_t *outer)
+{
+    return json_array_get(json_object_get(event, "stack"), (size_t)json_integer_at(outer, "frame"));
+}
+
+const char *wording_call(const json_t *wait)
+{
+    const char *text = json_text_at(wait, "text"), *call = json_text_at(wait, "call");
+    return text ? text : call ? call : "an MPI call";
+}
+
+const json_t *wording_operations(const json_t *wait)
+{
+    const json_t *operations = json_object_get(wait, "operations");
+    const char *call = json_text_at(wait, "call");
+    JSON_EACH(operation, operations)
+    if (!call || !json_text_at_is(operation, "call", call))
+        return operations;
+    return NULL;
+}
+
+struct phrase wording_awaited(const json_t *wait)
+{
+    AUTO(rankset_destroy) struct rankset *ranks = json_ranks_at(wait, "waits_for");
+    if (!rankset_count(ranks))
+        return (struct phrase){ "" };
+    bool is_any = rankset_count(ranks) > 1 && json_text_at_is(wait, "needs", "any");
+    return phrase_format("%s%s", is_any ? "any of " : "", wording_ranks(ranks).text);
+}
+
+char *wording_cycle(const json_t *event)
+{
+    const json_t *cycle = json_object_get(event, "cycle");
+    size_t count = json_array_size(cycle);
+    if (!count)
+        return NULL;
+    struct buffer text = { 0 };
+    JSON_EACH(rank, cycle)
+    {
+        if (rank_index < MOST_IN_CYCLE || rank_index + 1 == count)
+            buffer_printf(&text, "%lld -> ", (long long)json_integer_value(rank));
+        else if (rank_index == MOST_IN_CYCLE)
+            buffer_puts(&text, "... -> ");
+    }
+    buffer_printf(&text, "%lld", (long long)json_integer_value(json_array_get(cycle, 0)));
+    return buffer_take(&text);
 }

@@ -33,3 +33,21 @@ NEVER_NULL char *wording_place(const json_t *place);
 const json_t *wording_place_of(const json_t *event);
 
 const char *wording_stream(uint32_t stream);
+
+/* "Crash at 2.31 s", with a point's label. */
+NEVER_NULL char *wording_heading(const struct debrief *debrief, const json_t *event);
+/* The events besides the verdict, as "3 snapshots, 20 tracepoint hits". May be empty. */
+NEVER_NULL char *wording_counts(const struct debrief *debrief);
+/* For one of an event's "threads": "3 other threads in each of ranks 0-3". */
+struct phrase wording_threads(const json_t *group);
+/* The frame that one of an event's "outer_values" is of, or NULL. */
+const json_t *wording_outer_frame(const json_t *event, const json_t *outer);
+
+/* For one of an event's "waits", or of its "operations". */
+const char *wording_call(const json_t *wait);
+/* The wait's operations, or NULL if they say no more than it does. */
+const json_t *wording_operations(const json_t *wait);
+/* "rank 2" or "any of ranks 1-3"; may be empty. */
+struct phrase wording_awaited(const json_t *wait);
+/* "1 -> 2 -> 4 -> 1", or NULL. */
+MUST_USE char *wording_cycle(const json_t *event);
