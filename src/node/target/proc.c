@@ -32,6 +32,7 @@ bool proc_read_status(pid_t tid, struct proc_status *status)
         .state = *field(text, "\nState:\t"),
         .process = (pid_t)strtol(field(text, "\nTgid:\t"), NULL, 10),
         .tracer = (pid_t)strtol(field(text, "\nTracerPid:\t"), NULL, 10),
+        .thread_count = strtoul(field(text, "\nThreads:\t"), NULL, 10),
         .real_user = (uid_t)strtoul(field(text, "\nUid:\t"), &after_real, 10),
         .has_seccomp_filter = *field(text, "\nSeccomp:\t") == '2',
     };

@@ -9,6 +9,7 @@ struct proc_status {
     char name[32];
     char state; /* as ps shows it */
     pid_t process, tracer;
+    size_t thread_count; /* with those that wait to be reaped */
     uid_t real_user, effective_user;
     bool has_seccomp_filter;
 };

@@ -12,6 +12,7 @@
 #include "node/target/tracees.h"
 
 enum {
+    MOST_LISTINGS = 1000,
     PATIENCE_S = 3,
     SHORTEST_NAP_US = 50,
     LONGEST_NAP_US = 2000,
@@ -51,18 +52,23 @@ static bool seize_thread(struct traced_process *process, pid_t tid, struct error
     return true;
 }
 
-static bool seize_missing_threads(struct tracer *tracer, struct traced_process *process, struct error *err)
+/* Only the kernel's count can tell: a listing may skip threads while others exit. */
+static bool misses_threads(const struct tracer *tracer, const struct traced_process *process)
+{
+    struct proc_status status;
+    if (!proc_read_status(process->pid, &status))
+        return false;
+    bool has_lost_main = status.state == 'Z' && !tracees_find(tracer, process->pid);
+    return status.thread_count > process->threads.count + has_lost_main;
+}
+
+static bool seize_listed_threads(struct tracer *tracer, struct traced_process *process, struct error *err)
 {
     thread_ids tids = { 0 };
+    proc_list_threads(process->pid, &tids);
     bool ok = true;
-    size_t before;
-    do {
-        before = process->threads.count;
-        tids.count = 0;
-        proc_list_threads(process->pid, &tids);
-        VEC_EACH(tid, &tids)
-            ok = ok && (tracees_find(tracer, *tid) || seize_thread(process, *tid, err));
-    } while (ok && process->threads.count > before);
+    VEC_EACH(tid, &tids)
+        ok = ok && (tracees_find(tracer, *tid) || seize_thread(process, *tid, err));
     VEC_FREE(&tids);
     return ok;
 }
@@ -72,7 +78,9 @@ bool tracer_seize(struct tracer *tracer, pid_t pid, struct error *err)
     if (tracees_find_process(tracer, pid))
         return true;
     struct traced_process *process = tracees_add_process(tracer, pid);
-    bool ok = seize_missing_threads(tracer, process, err);
+    bool ok = seize_listed_threads(tracer, process, err);
+    for (int listings = 1; ok && listings < MOST_LISTINGS && misses_threads(tracer, process); listings++)
+        ok = seize_listed_threads(tracer, process, err);
     if (ok && process->threads.count)
         return true;
     tracer_release(tracer, pid);
@@ -159,10 +167,8 @@ static bool has_stopped(struct tracer *tracer, pid_t pid)
     }
 
     /* A clone() that was under way when its caller was seized makes a thread that nobody follows. */
-    size_t before = process->threads.count;
     struct error ignored;
-    seize_missing_threads(tracer, process, &ignored);
-    if (process->threads.count == before)
+    if (!misses_threads(tracer, process) || !seize_listed_threads(tracer, process, &ignored))
         return true;
     interrupt(process);
     return false;
