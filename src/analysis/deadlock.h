@@ -2,7 +2,8 @@
  *
  * `states` is a list of groups (base/groups.h) whose values come from node/waits/waits.h. A rank with no
  * state, as one that is held by the debugger or has no probe, is taken to be able to do anything. One whose
- * value is {"exited": true} can do nothing more, but its counts are not known.
+ * value is {"exited": true} can do nothing more, but its counts are not known, so no wait for it is proved
+ * endless. wait_state.h describes the values.
  *
  * Results are objects with some of these keys, which become those of an event:
  *

@@ -3,7 +3,8 @@ add_library(sonde_probe STATIC unwind/cfi.c unwind/expression.c unwind/memory.c 
 target_link_libraries(sonde_probe PUBLIC sonde_wire)
 
 if(NOT SONDE_SANITIZE)
-  add_library(preload SHARED attach.c blocking.c libc.c mpi_absent.c mpi_bytes.c mpi_call.c mpi_library.c
+  add_library(preload SHARED attach.c blocking.c ledger.c ledger_comms.c ledger_members.c ledger_operations.c
+                             ledger_roles.c libc.c mpi_absent.c mpi_bytes.c mpi_call.c mpi_library.c
                              mpi_requests.c mpi_sites.c mpi_wrappers.c sampler.c signals.c threads.c)
   # An MPI wrapper finds its caller through its frame pointer. blocking.c says why it must have none.
   set_source_files_properties(blocking.c PROPERTIES COMPILE_OPTIONS "-O2;-fomit-frame-pointer")

@@ -1,5 +1,6 @@
 /* What happens around every wrapped MPI call. This is the probe's hot path. */
 #include "probe/debug.h"
+#include "probe/ledger.h"
 #include "probe/libc.h"
 #include "probe/mpi_probe.h"
 #include "wire/ticks.h"
@@ -104,6 +105,8 @@ static inline __attribute__((always_inline)) void after_success(struct call call
 static __attribute__((noinline)) int call_nested(struct thread *thread, struct call call,
                                                  const uint64_t *frame)
 {
+    if (UNLIKELY(probe.is_debugged))
+        ledger_note_nested(thread, call.entry, call.args);
     struct region_site *site = NULL;
     if (!(call.entry & ENTRY_PMPI) && !region_is_paused(probe.region))
         site = mpi_site_find(thread, call.entry >> ENTRY_BITS, frame, true);
@@ -117,12 +120,20 @@ static __attribute__((noinline)) int call_nested(struct thread *thread, struct c
     return result;
 }
 
-static __attribute__((noinline)) int call_debugged(struct call call)
+static __attribute__((noinline)) int call_debugged(struct thread *thread, struct call call,
+                                                   const struct region_site *site)
 {
-    debug_before_mpi(call.entry >> ENTRY_BITS, call.args);
-    int result = pass_on(call);
-    if (probe.region)
-        debug_after_mpi(call.entry >> ENTRY_BITS, call.args, result);
+    unsigned function = call.entry >> ENTRY_BITS;
+    debug_before_mpi(function, call.args);
+    /* A hang needs its line even while MPI_Pcontrol has paused the counting. */
+    if (!site)
+        site = mpi_site_find(thread, function, thread->call_frame, false);
+    uint16_t number = site ? (uint16_t)(site - probe.region->sites + 1) : 0;
+    int result = pass_on((struct call){ call.entry, ledger_begin(thread, call.entry, call.args, number) });
+    if (!probe.region)
+        return result;
+    ledger_end(thread, result);
+    debug_after_mpi(function, call.args, result);
     return result;
 }
 
@@ -154,8 +165,11 @@ int mpi_call(unsigned entry, const word *args, const uint64_t *frame)
         return (mpi_library.abi ? mpi_library.abi : &mpi_abis[MPI_ABI_STANDARD])->err_other;
 
     struct thread *thread = this_thread;
-    if (UNLIKELY(!thread) && !(thread = thread_adopt()))
+    if (UNLIKELY(!thread) && !(thread = thread_adopt())) {
+        if (probe.is_debugged && probe.region)
+            ledger_give_up();
         return pass_on(call);
+    }
     if (UNLIKELY(thread_is_in_call(thread, (uintptr_t)frame)))
         return call_nested(thread, call, frame);
 
@@ -179,7 +193,7 @@ int mpi_call(unsigned entry, const word *args, const uint64_t *frame)
         STORE(shared->site, number);
     }
 
-    int result = UNLIKELY(probe.is_debugged) ? call_debugged(call) : pass_on(call);
+    int result = UNLIKELY(probe.is_debugged) ? call_debugged(thread, call, site) : pass_on(call);
 
     /* MPI_Init may fork a helper, in which nothing is measured. */
     if (UNLIKELY(!probe.region))
@@ -200,6 +214,8 @@ static void abandon_call(void)
     struct thread *thread = this_thread;
     if (!probe.region || !thread || !thread_is_in_call(thread, (uintptr_t)__builtin_frame_address(0)))
         return;
+    if (probe.is_debugged)
+        ledger_abandon(thread);
     uint32_t site = LOAD(thread->shared->site);
     if (site && site <= REGION_SITES)
         stop_clock(thread->shared, &probe.region->sites[site - 1]);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "probe/ledger.h"
 #include "probe/libc.h"
 
 __thread struct thread *this_thread;
@@ -41,6 +42,8 @@ static struct thread *take_slot(void)
         while (count <= slot && !atomic_compare_exchange_weak(&probe.region->thread_count, &count, slot + 1))
             continue;
         struct thread *thread = prepare_slot((uint16_t)slot);
+        if (thread && probe.is_debugged)
+            ledger_note_thread(thread, this_thread);
         if (thread)
             return thread;
         STORE(slot_is_taken[slot], false);

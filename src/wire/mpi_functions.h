@@ -63,6 +63,56 @@ struct mpi_volume {
     uint8_t op; /* nothing moves if this is MPI_NO_OP */
 };
 
+/* What a call means to the ledger. */
+enum mpi_action {
+    MPI_ACTION_UNKNOWN, /* it is not followed, so no wait in it or for its request is ever proved endless */
+    MPI_ACTION_MESSAGE, /* sends, receives or does both */
+    MPI_ACTION_PROBE,
+    MPI_ACTION_MATCH, /* a probe that takes the message */
+    MPI_ACTION_COLLECTIVE,
+    MPI_ACTION_GROUP, /* makes a communicator, and only its members call */
+    MPI_ACTION_FREE_COMM,
+    MPI_ACTION_COMPLETE,
+    MPI_ACTION_PEEK, /* like a test that leaves the requests as they are */
+    MPI_ACTION_START,
+    MPI_ACTION_CANCEL,
+    MPI_ACTION_FREE_REQUEST,
+};
+
+enum mpi_form {
+    MPI_FORM_BLOCKING,
+    MPI_FORM_POLLING,
+    MPI_FORM_IMMEDIATE, /* this and the next give a request in their last argument */
+    MPI_FORM_PERSISTENT,
+};
+
+/* Whether a send or a collective must wait for the other ranks. */
+enum mpi_sync {
+    MPI_SYNC_MAYBE,
+    MPI_SYNC_NEVER,
+    MPI_SYNC_ALWAYS,
+    MPI_SYNC_AT_ROOT,
+};
+
+/* Which requests a call is about. With more than one, its first arguments are their count and array. */
+enum mpi_requests {
+    MPI_REQUESTS_NONE,
+    MPI_REQUESTS_ONE,
+    MPI_REQUESTS_ALL,
+    MPI_REQUESTS_ANY,
+    MPI_REQUESTS_SOME,
+};
+
+struct mpi_role {
+    uint8_t action, form, sync, requests; /* the four enums above */
+    uint8_t comm;
+    uint8_t to, from; /* each is followed by its tag. A status, if there is one, is the last argument */
+    uint8_t flag;     /* tells whether a poll succeeded */
+    uint8_t made;     /* gets a new communicator */
+    uint8_t made_tag; /* with its members, tells it from others, where no one parent does */
+    bool is_copy;     /* it has its parent's members */
+};
+
 struct mpi_function {
     const char *name;
     uint8_t arg_count;
@@ -70,6 +120,7 @@ struct mpi_function {
     uint8_t effect;            /* enum mpi_effect */
     struct mpi_volume sent;    /* what the caller hands to MPI: to send, put or write */
     struct mpi_volume fetched; /* what it asks for from a window or a file */
+    struct mpi_role role;
 };
 
 enum {

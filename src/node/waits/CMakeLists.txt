@@ -1,1 +1,2 @@
-add_library(sonde_waits INTERFACE)
+add_library(sonde_waits STATIC describe.c sleepers.c watch.c)
+target_link_libraries(sonde_waits PUBLIC sonde_base sonde_wire)

@@ -14,6 +14,7 @@ typedef json_t *place_finder(void *context, uint64_t address);
 struct wait_watch {
     uint64_t progress, progress_ns; /* a count, and when it was last seen to change */
     uint64_t call, call_ns;         /* what tells its present blocking calls from others, and since when */
+    uint64_t polls, polls_ns;       /* as for `progress` */
 };
 
 struct wait_pulse {
@@ -25,6 +26,8 @@ struct wait_pulse {
 /* Takes a few loads and no system call. Times are as fine as the calls to it. */
 struct wait_pulse wait_watch_look(struct wait_watch *watch, const struct region *region, uint64_t now_ns);
 
-/* The rank's state, for analysis/deadlock.h, which describes it. */
+/* The rank's state, for analysis/deadlock.h. analysis/wait_state.h describes it. Give `pid` 0 for a rank that
+ * has exited: its counts then let a wait for it be proved endless. With MPI_THREAD_MULTIPLE, stopping the
+ * rank between two of these makes them differ. */
 NEVER_NULL json_t *wait_watch_describe(struct wait_watch *watch, const struct region *region, pid_t pid,
                                        uint64_t now_ns, place_finder *find_place, void *context);
