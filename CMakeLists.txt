@@ -44,7 +44,7 @@ function(sonde_install target folder)
 endfunction()
 
 # A folder may use only those before it.
-foreach(part base wire probe symbols store analysis merge overlay node launch output cli)
+foreach(part base wire probe symbols store analysis merge overlay node launch debug output cli)
   add_subdirectory(src/${part})
 endforeach()
 

@@ -19,6 +19,14 @@ void buffer_resize(struct buffer *b, size_t size)
     b->data[size] = '\0';
 }
 
+void buffer_keep_last(struct buffer *b, size_t size)
+{
+    if (b->size <= size)
+        return;
+    memmove(b->data, b->data + b->size - size, size);
+    buffer_resize(b, size);
+}
+
 void buffer_append(struct buffer *b, const void *data, size_t size)
 {
     size_t used = b->size;

@@ -14,6 +14,8 @@ DEFINE_AUTO_STRUCT(buffer_deinit, struct buffer)
 
 /* Makes the buffer `size` bytes long. New bytes are undefined. */
 void buffer_resize(struct buffer *b, size_t size);
+/* Drops all but the last `size` bytes. */
+void buffer_keep_last(struct buffer *b, size_t size);
 void buffer_append(struct buffer *b, const void *data, size_t size);
 void buffer_puts(struct buffer *b, const char *text);
 PRINTF_LIKE(2) void buffer_printf(struct buffer *b, const char *format, ...);

@@ -1,6 +1,7 @@
 /* The `sonde` command. Only this folder prints. */
 #pragma once
 
+#include "base/json.h"
 #include "launch/line.h"
 #include "merge/keep.h"
 #include "node/recording.h"
@@ -9,6 +10,7 @@
 
 enum {
     EXIT_SONDE_ERROR = 2,
+    EXIT_FOUND = 3,
     CLI_DEPTH = 1 /* folders below the top of sonde's tree */
 };
 
@@ -19,7 +21,23 @@ enum option_group {
     FOR_OUTPUT = 1,
     FOR_RECORDING = 2,
     FOR_READING = 4,
-    FOR_FINISHING = 8
+    FOR_FINISHING = 8,
+    FOR_DEBUGGING = 16, /* a job that sonde starts, or one that it attaches to */
+    FOR_WATCHING = 32,  /* only the first */
+    FOR_ATTACHING = 64,
+};
+
+struct debug_options {
+    bool is_offline;
+    json_t *points; /* NULL if there are none */
+    words evaluate;
+    const char *frames, *subset, *on_deadlock, *on_hang;
+    uint64_t snapshot_ns, hang_ns;
+    uint64_t fan_out;
+
+    uint64_t pid;
+    const char *job, *program;
+    words cores;
 };
 
 struct options {
@@ -36,8 +54,11 @@ struct options {
     uint64_t most_rows;
     const char *source_file;
 
+    struct debug_options debug;
+
     const char *program, *warning;
     uint64_t size;
+    bool is_interim;
 
     bool wants_help;
     char **rest; /* the words after the options */
@@ -54,6 +75,8 @@ void options_put_help(unsigned groups, struct buffer *out);
 /* The commands. Each gives the exit status. */
 
 int command_profile(struct options *options);
+int command_debug(struct options *options);
+int command_attach(struct options *options);
 int command_report(struct options *options);
 int command_analyze(struct options *options);
 int command_finish(struct options *options);

@@ -19,6 +19,27 @@ static const struct command {
                     "  aprun -n 4 sonde profile -o run.sonde ./app     the inner form, for any launcher\n",
     },
     {
+        .name = "debug",
+        .run = command_debug,
+        .groups = FOR_OUTPUT | FOR_DEBUGGING | FOR_WATCHING,
+        .arguments = "COMMAND...",
+        .help = "Run a job, and explain its crash or hang: the rank, the line and the values",
+        .examples = "  sonde debug --offline -o crash.html mpirun -n 4 ./app input.dat\n"
+                    "  sonde debug --offline --hang-after=600 srun ./app\n"
+                    "  sonde debug --offline --trace-at 'solver.c:42,step,residual' srun ./app\n"
+                    "  aprun -n 4 sonde debug --offline -o run.sonde ./app     the inner form\n",
+    },
+    {
+        .name = "attach",
+        .run = command_attach,
+        .groups = FOR_OUTPUT | FOR_DEBUGGING | FOR_ATTACHING,
+        .arguments = "--pid PID | --job ID | --core FILE...",
+        .help = "Show where each rank is in a job that was started without sonde, or in its core files",
+        .examples = "  sonde attach --offline --job 48213\n"
+                    "  sonde attach --offline --pid 4711 -o stacks.html     mpirun's or srun's pid\n"
+                    "  sonde attach --offline --core core.*\n",
+    },
+    {
         .name = "report",
         .run = command_report,
         .groups = FOR_OUTPUT | FOR_READING | FOR_RECORDING,
@@ -55,8 +76,9 @@ static int print_help(const struct command *command)
         options_put_help(command->groups, &text);
         return print(&text);
     }
-    buffer_puts(&text,
-                "Usage: sonde COMMAND [OPTIONS] ...\n\nSonde profiles MPI programs, with no rebuild.\n\n");
+    buffer_puts(
+        &text,
+        "Usage: sonde COMMAND [OPTIONS] ...\n\nSonde debugs and profiles MPI programs, with no rebuild.\n\n");
     for (size_t i = 0; i < ARRAY_LEN(commands); i++)
         if (commands[i].help)
             buffer_printf(&text, "  %-9s %s\n", commands[i].name, commands[i].help);

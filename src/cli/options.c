@@ -2,14 +2,15 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "cli/cli.h"
+#include "cli/debug.h"
+#include "debug/points.h"
 
 enum {
     DEFAULT_INTERVAL_MS = 10,
     DEFAULT_INTERVAL_LASTS_MS = 1500,
     LONGEST_INTERVAL_MS = 60 * 1000,
     DEFAULT_ROWS = 10,
-    HELP_COLUMN = 26
+    HELP_COLUMN = 31
 };
 
 enum value_kind {
@@ -17,10 +18,16 @@ enum value_kind {
     SWITCH, /* sets a uint64_t */
     TEXT,
     OPTIONAL_TEXT, /* only after '=' */
-    PATHS,         /* may be repeated */
+    TEXTS,         /* may be repeated */
     COUNT,
     SECONDS,
     MILLISECONDS,
+    PERIOD, /* seconds, above zero */
+    MINUTES,
+    BREAK_POINT,
+    TRACE_POINT,
+    WATCH_POINT,
+    SESSION_FILE,
 };
 
 #define AT(field) offsetof(struct options, field)
@@ -33,21 +40,54 @@ static const struct option_row {
     size_t offset;
     const char *help; /* NULL to leave it out of the help */
 } rows[] = {
-    { "-o --output", "PATH", PATHS, FOR_OUTPUT, AT(outputs),
-      "Write this; the ending picks the form: .sonde, .txt, .json. May be repeated" },
+    { "-o --output", "PATH", TEXTS, FOR_OUTPUT, AT(outputs),
+      "Write this; the ending picks the form: .sonde, .txt, .json, and .html when debugging. May be "
+      "repeated" },
     { "-q --quiet", NULL, FLAG, FOR_OUTPUT, AT(is_quiet), "Print only errors and warnings on stderr" },
-    { "-n --processes -np --np", "N", COUNT, FOR_RECORDING, AT(ranks_to_launch),
+    { "-n --processes -np --np", "N", COUNT, FOR_RECORDING | FOR_WATCHING, AT(ranks_to_launch),
       "Start N ranks, with a launcher that suits the program" },
     { "--interval", "MS", MILLISECONDS, FOR_RECORDING, AT(recording.interval_ns),
       "Sample this often at first (default 10, soon 20); the rate thins as the run grows" },
     { "--start-after", "SECONDS", SECONDS, FOR_RECORDING, AT(recording.start_after_ns),
       "Leave out each rank's first SECONDS" },
-    { "--stop-after", "SECONDS", SECONDS, FOR_RECORDING, AT(recording.stop_after_ns),
+    { "--stop-after", "SECONDS", PERIOD, FOR_RECORDING, AT(recording.stop_after_ns),
       "Stop measuring SECONDS after the start, and END THE JOB" },
     { "--keep-running", NULL, SWITCH, FOR_RECORDING, AT(recording.keep_running),
       "With --stop-after, let the job run on to its end" },
     { "--start-paused", NULL, SWITCH, FOR_RECORDING, AT(recording.start_paused),
       "Measure nothing until the program calls MPI_Pcontrol(1)" },
+    { "--offline", NULL, FLAG, FOR_DEBUGGING, AT(debug.is_offline), "Ask nothing, and leave a report" },
+    { "--pid", "PID", COUNT, FOR_ATTACHING, AT(debug.pid), "The job's launcher, or a lone process" },
+    { "--job", "ID", TEXT, FOR_ATTACHING, AT(debug.job),
+      "A running Slurm job, or one step of it as ID.STEP" },
+    { "--core", "FILE...", TEXTS, FOR_ATTACHING, AT(debug.cores), "Core files, one for each rank" },
+    { "--program", "PATH", TEXT, FOR_ATTACHING, AT(debug.program), "The cores' executable, if it has moved" },
+    { "--break-at", "POINT", BREAK_POINT, FOR_WATCHING, AT(debug.points),
+      "Report stacks and variables at 'LOCATION[,N:M:P] [if CONDITION]': from visit N, every Mth, P times" },
+    { "--trace-at", "POINT", TRACE_POINT, FOR_WATCHING, AT(debug.points),
+      "Log values at 'LOCATION[,N:M:P],VARIABLE,... [if CONDITION]'" },
+    { "--watch", "POINT", WATCH_POINT, FOR_WATCHING, AT(debug.points),
+      "Log each change of '[LOCATION,]VARIABLE[,N:M:P] [if CONDITION]'; a local needs the location" },
+    { "--evaluate", "EXPRESSION", TEXTS, FOR_DEBUGGING, AT(debug.evaluate),
+      "Show this too at each crash, hang, breakpoint and snapshot" },
+    { "--offline-frames", "N", TEXT, FOR_DEBUGGING, AT(debug.frames),
+      "Show the variables of N frames, 'all' or 'none' (default 1; none in a snapshot)" },
+    { "--snapshot-interval", "MINUTES", MINUTES, FOR_WATCHING, AT(debug.snapshot_ns),
+      "Record all stacks this often ('30s' works too). SIGUSR1 does so at any time" },
+    { "--on-deadlock", "ACTION", TEXT, FOR_WATCHING, AT(debug.on_deadlock),
+      "After a proved deadlock, 'end' the job (default) or 'wait'" },
+    { "--hang-after", "SECONDS", PERIOD, FOR_WATCHING, AT(debug.hang_ns),
+      "Report who holds the job up when MPI has made no progress for this long" },
+    { "--on-hang", "ACTION", TEXT, FOR_WATCHING, AT(debug.on_hang),
+      "After that report, 'wait' (default) or 'end' the job" },
+    { "--subset", "RANKS", TEXT, FOR_DEBUGGING, AT(debug.subset),
+      "Follow only these ranks, written like 0-3,8" },
+    { "--session", "FILE", SESSION_FILE, FOR_WATCHING, AT(debug),
+      "Read these options from FILE, one a line" },
+    { "--fan-out", "N", COUNT, FOR_DEBUGGING, AT(debug.fan_out),
+      "Give each agent in the tree at most N children (default 32)" },
+    { "--ranks-per-agent", "N", COUNT, FOR_WATCHING, AT(recording.ranks_per_agent),
+      "Share a node's ranks among several agents (default: one agent a node)" },
     { "--json", NULL, FLAG, FOR_READING, AT(wants_json), "Print JSON instead of text" },
     { "--ranks", "SET", TEXT, FOR_READING, AT(ranks), "Only these ranks, written like 0-3,8" },
     { "--from", "SECONDS", SECONDS, FOR_READING, AT(from_ns),
@@ -58,6 +98,7 @@ static const struct option_row {
       "Show annotated source: every line with time, or all of FILE" },
     { "--program", "NAME", TEXT, FOR_FINISHING, AT(program), NULL },
     { "--size", "N", COUNT, FOR_FINISHING, AT(size), NULL },
+    { "--interim", NULL, FLAG, FOR_FINISHING, AT(is_interim), NULL },
     { "--warning", "TEXT", TEXT, FOR_FINISHING, AT(warning), NULL },
     { "-h --help", NULL, FLAG, ~0U, AT(wants_help), "Show this help" },
 };
@@ -118,6 +159,14 @@ static bool parse_interval(const char *source, const char *text, uint64_t *ns, s
                      LONGEST_INTERVAL_MS, text);
 }
 
+static bool add_point(json_t **points, enum point_kind kind, const char *text, struct error *err)
+{
+    json_t *point = point_parse(kind, text, err);
+    if (point && !*points)
+        *points = json_array();
+    return point && json_array_append_new(*points, point) == 0;
+}
+
 static bool store(struct options *options, const struct option_row *row, const char *name, const char *value,
                   struct error *err)
 {
@@ -130,18 +179,28 @@ static bool store(struct options *options, const struct option_row *row, const c
     case SWITCH:
         *number = true;
         return true;
-    case PATHS:
+    case TEXTS:
         words_add(field, value);
         return true;
     case COUNT:
         return (text_to_u64(value, number) && *number > 0 && *number <= INT32_MAX) ||
                error_set(err, ERR_USAGE, "%s takes a whole number from 1 up, not '%s'", name, value);
     case SECONDS:
-        if (!parse_duration(value, NS_PER_S, number))
+    case PERIOD:
+    case MINUTES:
+        if (!parse_duration(value, row->kind == MINUTES ? 60 * NS_PER_S : NS_PER_S, number))
             return error_set(err, ERR_USAGE, "%s takes a time such as 2.5, 90s or 10m, not '%s'", name,
                              value);
-        return *number || row->offset != AT(recording.stop_after_ns) ||
+        return *number || row->kind == SECONDS ||
                error_set(err, ERR_USAGE, "%s takes a time above zero", name);
+    case BREAK_POINT:
+        return add_point(field, POINT_BREAK, value, err);
+    case TRACE_POINT:
+        return add_point(field, POINT_TRACE, value, err);
+    case WATCH_POINT:
+        return add_point(field, POINT_WATCH, value, err);
+    case SESSION_FILE:
+        return debug_read_session_file(options, value, err);
     case MILLISECONDS:
         return parse_interval(name, value, number, err);
     default:
@@ -173,7 +232,7 @@ static bool take_option(struct options *options, unsigned groups, char ***argv, 
             return error_set(err, ERR_USAGE, "%s needs a value: %s %s", name, name, row->value_name);
         value = *(*argv)++;
     }
-    if (row->group == FOR_RECORDING && !options->recording_option)
+    if ((row->group & FOR_RECORDING) && !options->recording_option)
         options->recording_option = word;
     return store(options, row, name, value ? value : "", err);
 }

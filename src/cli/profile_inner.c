@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "cli/cli.h"
+#include "node/plan.h"
 
 enum {
     LET_RANK_0_SPEAK_S = 3
@@ -27,26 +28,37 @@ static bool check(const struct options *options, const struct launch_line *line,
     return true;
 }
 
-static bool add_finish_words(const struct options *options, const struct launch_line *line,
-                             struct task_place place, words *shepherd, struct error *err)
+static bool finish_words(const struct options *options, const struct launch_line *line,
+                         struct task_place place, words *finish, struct error *err)
 {
     AUTO(free) char *self = file_find_installed(CLI_DEPTH, "bin/sonde", err);
     if (!self)
         return false;
-    AUTO(words_deinit) words finish = { 0 };
-    words_add(&finish, self);
-    words_add(&finish, "finish-node");
-    recording_to_words(&options->recording, &finish);
-    words_addf(&finish, "--program=%s", launch_line_program_name(line));
+    struct recording recording = options->recording;
+    recording.plan = recording.plan ? "none" : NULL; /* it needs to know only that there is one */
+    words_add(finish, self);
+    words_add(finish, "finish-node");
+    recording_to_words(&recording, finish);
+    words_addf(finish, "--program=%s", launch_line_program_name(line));
     if (place.size)
-        words_addf(&finish, "--size=%u", place.size);
+        words_addf(finish, "--size=%u", place.size);
     if (options->is_quiet)
-        words_add(&finish, "--quiet");
+        words_add(finish, "--quiet");
     VEC_EACH(path, &options->outputs)
-        words_addf(&finish, "--output=%s", *path);
-    VEC_EACH(word, &finish)
-        words_addf(shepherd, "--finish=%s", *word);
+        words_addf(finish, "--output=%s", *path);
     return true;
+}
+
+/* A launcher kills a job that has failed before any node can finish, so the session has to report first. */
+static char *plan_with_interim(const char *encoded, const words *finish)
+{
+    AUTO(json_decref) json_t *plan = plan_decode(encoded);
+    json_t *command = json_array();
+    VEC_EACH(word, finish)
+        json_array_append_new(command, json_of_text(*word));
+    json_array_append_new(command, json_of_text("--interim"));
+    json_object_set_new(plan, "interim", command);
+    return plan_encode(plan);
 }
 
 static bool become_shepherd(struct options *options, struct task_place place, struct error *err)
@@ -71,10 +83,15 @@ static bool become_shepherd(struct options *options, struct task_place place, st
     options->recording.run_id =
         hash_bytes(place.job_id ^ HASH_START, path_base(name), strlen(path_base(name)));
 
-    AUTO(words_deinit) words shepherd = { 0 }, argv = { 0 };
-    if (!profile_shepherd_words(&options->recording, &shepherd, err) ||
-        !add_finish_words(options, &line, place, &shepherd, err))
+    AUTO(words_deinit) words finish = { 0 }, shepherd = { 0 }, argv = { 0 };
+    if (!finish_words(options, &line, place, &finish, err))
         return false;
+    if (options->recording.plan)
+        options->recording.plan = plan_with_interim(options->recording.plan, &finish);
+    if (!profile_shepherd_words(&options->recording, &shepherd, err))
+        return false;
+    VEC_EACH(word, &finish)
+        words_addf(&shepherd, "--finish=%s", *word);
     launch_line_insert(&line, shepherd.items, &argv);
     execv(argv.items[0], argv.items);
     return error_from_errno(err, "cannot run %s", argv.items[0]);

@@ -1,16 +1,20 @@
 # The shepherd uses only these, and so links nothing but the C library.
-add_library(sonde_node STATIC recording.c relay.c task.c)
+add_library(sonde_node STATIC plan.c recording.c relay.c task.c)
 target_link_libraries(sonde_node PUBLIC sonde_base)
 
-add_executable(sonde-shepherd shepherd/environment.c shepherd/link.c shepherd/main.c)
+add_executable(sonde-shepherd shepherd/environment.c shepherd/link.c shepherd/main.c shepherd/stream.c
+                              shepherd/watch.c)
 target_link_libraries(sonde-shepherd PRIVATE sonde_node)
 sonde_install(sonde-shepherd libexec/sonde)
 
+add_library(sonde_intake STATIC intake.c)
+target_link_libraries(sonde_intake PUBLIC sonde_node sonde_store)
+
 add_executable(sonde-agent agent/catalog.c agent/inspect.c agent/main.c agent/process.c agent/resolver.c
                            agent/tasks.c agent/timebase.c agent/window.c)
-target_link_libraries(sonde-agent PRIVATE sonde_node sonde_probe sonde_store sonde_symbols Threads::Threads)
+target_link_libraries(sonde-agent PRIVATE sonde_intake sonde_probe sonde_symbols Threads::Threads)
 sonde_install(sonde-agent libexec/sonde)
 
-foreach(part target gdb waits find)
+foreach(part target gdb waits find debugger)
   add_subdirectory(${part})
 endforeach()

@@ -13,11 +13,14 @@ static const struct {
     { "stop-after-ns", offsetof(struct recording, stop_after_ns) },
     { "keep-running", offsetof(struct recording, keep_running) },
     { "start-paused", offsetof(struct recording, start_paused) },
+    { "ranks-per-agent", offsetof(struct recording, ranks_per_agent) },
 };
 
 void recording_to_words(const struct recording *recording, words *list)
 {
     words_addf(list, "--spool=%s", recording->spool);
+    if (recording->plan)
+        words_addf(list, "--plan=%s", recording->plan);
     for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
         uint64_t value = *(const uint64_t *)((const char *)recording + numbers[i].offset);
         if (value)
@@ -38,6 +41,10 @@ bool recording_take_word(struct recording *recording, const char *word)
     const char *value = option_value(word, "spool");
     if (value) {
         recording->spool = value;
+        return true;
+    }
+    if ((value = option_value(word, "plan"))) {
+        recording->plan = value;
         return true;
     }
     for (size_t i = 0; i < ARRAY_LEN(numbers); i++)

@@ -18,6 +18,14 @@ struct recording {
     uint64_t ranks_per_agent; /* 0: a node's ranks share one */
 };
 
+#define DEBUG_AGENT_PATH "libexec/sonde/sonde-debug-agent"
+
+/* In sonde's tree. */
+static inline const char *recording_agent_path(const struct recording *recording)
+{
+    return recording->plan ? DEBUG_AGENT_PATH : "libexec/sonde/sonde-agent";
+}
+
 void recording_to_words(const struct recording *recording, words *list);
 
 /* False if `word` is not one that recording_to_words makes. `recording` may point into it afterwards. */

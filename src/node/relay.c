@@ -128,8 +128,7 @@ static bool witness_got(const struct relay *relay, int number)
            recv(relay->witness_socket, &answer, sizeof answer, 0) > 0 && answer == number;
 }
 
-/* Lets the signal have its usual effect on this process. */
-static void obey(int number)
+void relay_obey(int number)
 {
     sigset_t one;
     sigemptyset(&one);
@@ -156,12 +155,14 @@ static void forget_pending(struct relay *relay)
 static void pass_on(struct relay *relay, int number)
 {
     note_signal(relay, number);
+    if (relay->intercept && relay->intercept(relay->context, number))
+        return;
     if (!witness_got(relay, number))
         kill(relay->child, number);
     else if (getpgid(relay->child) == relay->child) /* it has made a group of its own, as `timeout` does */
         kill(-relay->child, number);
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
-        obey(number); /* so that the shell sees the job stop */
+        relay_obey(number); /* so that the shell sees the job stop */
 }
 
 bool relay_wait(struct relay *relay, uint64_t deadline_ns)

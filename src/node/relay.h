@@ -17,6 +17,10 @@ struct relay {
     sigset_t callers_mask;
     struct sigaction callers_child_action;
 
+    /* If set, sees each signal first, and gives true to keep it from the child. */
+    bool (*intercept)(void *context, int number);
+    void *context;
+
     int ending_signal; /* the last SIGINT, SIGTERM, SIGHUP or SIGQUIT that arrived; else 0 */
     int wait_status;   /* these two hold once the child has ended */
     struct rusage usage;
@@ -32,6 +36,9 @@ bool relay_wait(struct relay *relay, uint64_t deadline_ns);
 
 /* Once the child has ended: forgets the signals that were meant for it, and lets new ones act. */
 void relay_release(struct relay *relay);
+
+/* Lets a blocked signal have its usual effect on this process. */
+void relay_obey(int number);
 
 /* Closes every descriptor from `first` up. */
 void close_descriptors_from(int first);

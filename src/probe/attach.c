@@ -10,9 +10,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "probe/debug.h"
 #include "probe/libc.h"
 #include "probe/mpi_probe.h"
-#include "wire/handshake.h"
+#include "wire/wrappers.h"
 
 struct probe probe;
 
@@ -20,18 +21,6 @@ static struct probe_settings settings;
 static char program[PATH_MAX];
 static char *lineage;        /* in the environment; NULL if no shepherd is above this process */
 static pid_t started_in_pid; /* a child made by fork alone is never measured */
-
-/* Programs that only start others. They are passed over, so that what they start is measured. */
-// clang-format off
-static const char *const wrappers[] = {
-    "sh", "bash", "dash", "zsh", "ksh", "ksh93", "csh", "bsd-csh", "tcsh", "fish", "busybox",
-    "env", "time", "timeout", "nice", "ionice", "nohup", "stdbuf", "setsid", "setarch", "xargs",
-    "numactl", "taskset", "chrt", "prlimit", "hwloc-bind",
-    "apptainer", "singularity", "starter", "shifter", "ch-run", "podman",
-    "mpirun", "mpiexec", "orterun", "orted", "prterun", "prte", "prted", "mpiexec.hydra", "hydra_pmi_proxy",
-    "srun", "ssh", "sonde", "sonde-shepherd", NULL,
-};
-// clang-format on
 
 void *probe_map(size_t size)
 {
@@ -69,7 +58,7 @@ static void set_lineage(enum lineage state)
 
 static bool send_region(int region_fd)
 {
-    int connection = agent_connect(settings.run_id);
+    int connection = agent_connect(settings.agent_id);
     if (connection < 0)
         return false;
     struct message hello = { .kind = MESSAGE_PROCESS, .task = (uint32_t)settings.task };
@@ -86,6 +75,8 @@ static bool send_region(int region_fd)
         .msg_iov = &body, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control
     };
     bool sent = sendmsg(connection, &packet, MSG_NOSIGNAL) > 0;
+    if (sent && probe.is_debugged)
+        debug_await_agent(connection);
     close(connection);
     return sent;
 }
@@ -157,7 +148,9 @@ static void attach(uint64_t start_ns)
     set_lineage(LINEAGE_MEASURED);
     pthread_atfork(NULL, NULL, leave_child_alone);
     blocking_init();
-    if (!probe.is_debugged && !sampler_init())
+    if (probe.is_debugged)
+        debug_start(&settings);
+    else if (!sampler_init())
         probe_note_trouble(TROUBLE_NO_TIMER);
     thread_adopt();
 }
@@ -170,8 +163,8 @@ static void start_once(void)
     if (!read_settings())
         return;
     bool is_same_process = strtol(lineage + 1, NULL, 10) == started_in_pid;
-    bool is_wrapper = readlink("/proc/self/exe", program, sizeof program - 1) > 0 &&
-                      text_is_one_of(path_base(program), wrappers);
+    bool is_wrapper =
+        readlink("/proc/self/exe", program, sizeof program - 1) > 0 && program_is_wrapper(program);
     if (!is_same_process && (lineage[0] == LINEAGE_MEASURED || lineage[0] == LINEAGE_RANK))
         return;
     if (is_wrapper)

@@ -1,11 +1,127 @@
 #include "probe/debug.h"
 
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+
+#include "probe/libc.h"
+#include "probe/mpi_probe.h"
+
+static struct probe_settings settings;
+static pid_t own_pid;           /* a child made by vfork shares this memory */
+static _Atomic bool has_failed; /* what follows a failure is only its consequence */
+
+void debug_await_agent(int connection)
+{
+    char ignored;
+    while (syscall(SYS_read, connection, &ignored, 1) < 0 && errno == EINTR)
+        continue;
+}
+
+void debug_hold(enum hold_reason reason, int code, const char *text)
+{
+    if (!probe.is_debugged || !probe.region || getpid() != own_pid)
+        return;
+    if (reason < HOLD_INIT_BEGINS && atomic_exchange(&has_failed, true) && reason == HOLD_EXIT)
+        return;
+    int saved_errno = errno;
+    struct message head = { .kind = MESSAGE_HOLD,
+                            .task = (uint32_t)settings.task,
+                            .detail = reason,
+                            .code = code,
+                            .tid = (uint32_t)syscall(SYS_gettid) };
+    int connection = agent_connect(settings.agent_id);
+    if (connection >= 0) {
+        if (message_send(connection, &head, text, text ? strlen(text) : 0, 0))
+            debug_await_agent(connection);
+        close(connection);
+    }
+    errno = saved_errno;
+}
+
+static void hold_if_untimely(int status)
+{
+    uint32_t milestones = probe.region ? LOAD(probe.region->milestones) : 0;
+    if ((status & 0xff) || (milestones & (MILESTONE_MPI | MILESTONE_FINALIZED)) == MILESTONE_MPI)
+        debug_hold(HOLD_EXIT, status & 0xff, NULL);
+}
+
+/* It is registered first, so it runs last: after the destructors, which may yet finalise MPI. It also sees a
+ * return from main, which no wrapper does. */
+static void at_last(int status, void *unused)
+{
+    (void)unused;
+    hold_if_untimely(status);
+}
+
+LIBC_WRAPPER(void, exit, int status)
+{
+    if (status)
+        hold_if_untimely(status);
+    libc_next (&next_exit)((word)status, 0, 0, 0, 0, 0);
+}
+
+#define SUDDEN_EXIT(function)                                                                                \
+    LIBC_WRAPPER(void, function, int status)                                                                 \
+    {                                                                                                        \
+        hold_if_untimely(status);                                                                            \
+        libc_next (&next_##function)((word)status, 0, 0, 0, 0, 0);                                           \
+    }
+
+SUDDEN_EXIT(_exit)
+SUDDEN_EXIT(_Exit)
+
+void debug_start(const struct probe_settings *given)
+{
+    settings = *given;
+    own_pid = getpid();
+    on_exit(at_last, NULL);
+    if (settings.debugging == DEBUGGING_POINTS)
+        debug_survive_traps();
+    /* Other libraries' constructors may have run already. */
+    struct sigaction action;
+    for (int number = 1; number < REGION_SIGNALS; number++)
+        if (sigaction(number, NULL, &action) == 0)
+            debug_note_handler(number, action.sa_handler);
+}
+
+static bool is_init(unsigned function)
+{
+    return function == MPI_ID_Init || function == MPI_ID_Init_thread || function == MPI_ID_Session_init;
+}
+
 void debug_before_mpi(unsigned function, const word *args)
 {
-    (void)function, (void)args;
+    if (function == MPI_ID_Abort)
+        debug_hold(HOLD_MPI_ABORT, (int)args[1], NULL);
+    else if (is_init(function) && settings.debugging == DEBUGGING_POINTS)
+        debug_hold(HOLD_INIT_BEGINS, 0, NULL);
 }
 
 void debug_after_mpi(unsigned function, const word *args, int result)
 {
-    (void)function, (void)args, (void)result;
+    bool can_ask = result == 0 && mpi_library.abi;
+    switch (function) {
+    case MPI_ID_Init:
+    case MPI_ID_Init_thread:
+    case MPI_ID_Session_init:
+        if (can_ask && function != MPI_ID_Session_init)
+            debug_catch_comm_errors();
+        debug_hold(HOLD_INIT_ENDS, 0, NULL);
+        break;
+    case MPI_ID_Finalize:
+    case MPI_ID_Session_finalize:
+        if (probe.region)
+            atomic_fetch_or(&probe.region->milestones, MILESTONE_FINALIZED);
+        break;
+    case MPI_ID_Win_create:
+    case MPI_ID_Win_allocate:
+    case MPI_ID_Win_allocate_shared:
+    case MPI_ID_Win_create_dynamic:
+        if (can_ask)
+            debug_catch_window_errors(mpi_handle_at(args[mpi_functions[function].arg_count - 1], 0));
+        break;
+    default:
+        break;
+    }
 }

@@ -1,9 +1,37 @@
-/* What the probe does in a job that is being debugged: it stops the rank where it is about to fail by a way
+/* What the probe does in a job that is being debugged: it holds the rank where it is about to fail by a way
  * that raises no signal, so that the agent can look at it first. */
 #pragma once
 
 #include "probe/probe.h"
+#include "wire/handshake.h"
+
+/* debug.c */
+
+/* Once the region is shared. */
+void debug_start(const struct probe_settings *settings);
 
 /* Around each outermost MPI call. `function` is an enum mpi_function_id. */
 void debug_before_mpi(unsigned function, const word *args);
 void debug_after_mpi(unsigned function, const word *args, int result);
+
+/* Tells the agent, and waits until it lets the thread go or is gone. `text` may be NULL. Signal-safe. */
+void debug_hold(enum hold_reason reason, int code, const char *text);
+/* Waits for the agent to close `connection`. */
+void debug_await_agent(int connection);
+
+/* Records a handler that the program has installed. Signal-safe. */
+static inline void debug_note_handler(int number, sighandler_t handler)
+{
+    if (probe.is_debugged && probe.region && (unsigned)number < REGION_SIGNALS)
+        STORE(probe.region->handlers[number], (uintptr_t)handler);
+}
+
+/* debug_errors.c: a handler of the probe's own stands in for MPI_ERRORS_ARE_FATAL */
+
+void debug_catch_comm_errors(void);
+void debug_catch_window_errors(word window);
+
+/* debug_traps.c */
+
+/* Lets the rank survive the breakpoints that a gdb leaves when it is killed. */
+void debug_survive_traps(void);

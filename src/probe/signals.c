@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "probe/debug.h"
 #include "probe/libc.h"
 
 /* Programs and libraries count up from SIGRTMIN, and valgrind takes SIGRTMAX. */
@@ -37,6 +38,8 @@ LIBC_WRAPPER(int, sigaction, int number, const struct sigaction *action, struct 
             take_action(&copy);
         return 0;
     }
+    if (action)
+        debug_note_handler(number, copy.sa_handler);
     /* An alternate stack may have room for only one signal's frame. */
     if (action && (copy.sa_flags & SA_ONSTACK))
         sigaddset(&copy.sa_mask, SIGRTMAX - BELOW_HIGHEST_SIGNAL);
@@ -45,6 +48,7 @@ LIBC_WRAPPER(int, sigaction, int number, const struct sigaction *action, struct 
 
 static sighandler_t set_handler(struct libc_link *link, int number, sighandler_t handler)
 {
+    debug_note_handler(number, handler);
     if (!probe.signal || number != probe.signal)
         return (sighandler_t)libc_next(link)((word)number, (word)handler, 0, 0, 0, 0);
     sighandler_t old = programs_action.sa_handler;

@@ -15,7 +15,7 @@
 #define PROBE_SETTINGS_VARIABLE "SONDE_PROBE"
 
 struct probe_settings {
-    uint64_t run_id;
+    uint64_t agent_id;
     uint64_t agent_pid, shepherd_pid;
     uint64_t task; /* the agent's number for the shepherd */
     uint64_t spawn_ns;
@@ -28,7 +28,7 @@ struct probe_settings {
 enum probe_debugging {
     DEBUGGING_NOT,
     DEBUGGING_FAULTS,
-    DEBUGGING_POINTS, /* the agent also wants to know when MPI_Init begins and ends */
+    DEBUGGING_POINTS, /* the agent also wants to know when MPI_Init begins */
 };
 
 /* Tells a process what its ancestors under the shepherd are: one enum lineage, then the ancestor's pid in
@@ -53,12 +53,30 @@ enum message_kind {
     MESSAGE_WELCOME,     /* the agent's answer */
     MESSAGE_TASK_END,    /* shepherd to agent */
     MESSAGE_RELEASE,     /* the agent's answer, once the task's data is safe */
+
+    /* The rest are for debugging. A sender of the first two, or of PROCESS, waits for the socket to close. */
+    MESSAGE_SPAWNED, /* a shepherd's child to the agent, before its exec. Any answer is a refusal's text */
+    MESSAGE_HOLD,    /* probe to agent; a text may follow */
+    MESSAGE_OUTPUT,  /* shepherd to agent; the bytes follow */
+    MESSAGE_REQUEST, /* shepherd to agent: take a snapshot */
+    MESSAGE_SYNC,    /* agent to shepherd, which sends it back after all output so far */
+    MESSAGE_SAY,     /* agent to shepherd; the text for stderr follows */
+    MESSAGE_PARKED,  /* agent to shepherd: wake this process if the agent dies; 0 for none */
+    MESSAGE_END,     /* agent to shepherd: end the program */
+};
+
+enum hold_reason {
+    HOLD_EXIT,
+    HOLD_MPI_ABORT,
+    HOLD_MPI_ERROR,
+    HOLD_INIT_BEGINS, /* from here on they are no failures */
+    HOLD_INIT_ENDS,
 };
 
 /* Every message starts with this. A field is zero in the messages that it does not name. */
 struct message {
     uint32_t kind;
-    uint32_t task;                            /* PROCESS, WELCOME */
+    uint32_t task;                            /* PROCESS, WELCOME, SPAWNED, HOLD */
     uint32_t rank, size;                      /* TASK: what the launcher says; size 0 if it says nothing */
     uint32_t agent_pid;                       /* WELCOME */
     uint32_t ticks_from_counter;              /* WELCOME */
@@ -68,18 +86,34 @@ struct message {
     uint32_t is_last;                         /* RELEASE: the agent is about to exit; a warning may follow */
     uint64_t time_ns;                         /* WELCOME: the task's start; TASK_END: its end */
     uint64_t program_cpu_ns, shepherd_cpu_ns; /* TASK_END */
+    uint32_t detail; /* WELCOME: enum probe_debugging; HOLD: enum hold_reason; OUTPUT: the stream */
+    int32_t code;    /* HOLD */
+    uint32_t tid;    /* HOLD, PARKED */
+    uint64_t offset; /* OUTPUT */
 };
 
 enum {
-    MESSAGE_MOST_BYTES = 32 * 1024
+    MESSAGE_MOST_BYTES = 40 * 1024,
+    /* How much of the start and of the end of each stream is kept */
+    OUTPUT_HEAD_BYTES = 32 * 1024,
+    OUTPUT_TAIL_BYTES = 8 * 1024,
 };
 
-static inline socklen_t agent_address(uint64_t run_id, struct sockaddr_un *address)
+/* Sends `head` and what follows it as one message. */
+static inline bool message_send(int socket, const struct message *head, const void *rest, size_t size,
+                                int flags)
+{
+    struct iovec parts[] = { { (void *)head, sizeof *head },
+                             { (void *)rest, min_u64(size, MESSAGE_MOST_BYTES - sizeof *head) } };
+    return sendmsg(socket, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 }, flags | MSG_NOSIGNAL) > 0;
+}
+
+static inline socklen_t agent_address(uint64_t agent_id, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){ .sun_family = AF_UNIX, .sun_path = "\0sonde-" };
     char *at = address->sun_path + 7;
     for (int shift = 60; shift >= 0; shift -= 4)
-        *at++ = "0123456789abcdef"[(run_id >> shift) & 15];
+        *at++ = "0123456789abcdef"[(agent_id >> shift) & 15];
     return (socklen_t)(at - (char *)address);
 }
 
@@ -94,10 +128,10 @@ static inline pid_t peer_of_same_user(int connection)
 }
 
 /* A connected socket, or -1. Neither connecting nor sending waits for more than a few seconds. */
-static inline int agent_connect(uint64_t run_id)
+static inline int agent_connect(uint64_t agent_id)
 {
     struct sockaddr_un address;
-    socklen_t size = agent_address(run_id, &address);
+    socklen_t size = agent_address(agent_id, &address);
     struct timeval patience = { .tv_sec = 10 };
     int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (connection < 0)

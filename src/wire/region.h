@@ -126,6 +126,7 @@ enum probe_milestone {
     MILESTONE_MPI = 1 << 0,
     MILESTONE_WORLD = 1 << 1, /* world_rank and world_size hold */
     MILESTONE_ABORT = 1 << 2,
+    MILESTONE_FINALIZED = 1 << 3, /* only when debugging */
 };
 
 /* Records of whole words, from any number of threads to one reader. See wire/ring.h. */

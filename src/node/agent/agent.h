@@ -7,7 +7,7 @@
 #include "base/intern.h"
 #include "node/agent/resolver.h"
 #include "node/agent/timebase.h"
-#include "node/recording.h"
+#include "node/intake.h"
 #include "probe/unwind/unwind.h"
 #include "store/spool.h"
 #include "wire/handshake.h"

@@ -1,9 +1,7 @@
 /* sonde-agent SETTINGS..., with its listening socket as standard input and every signal blocked. */
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -27,23 +25,6 @@ enum {
     MOST_EVENTS = 64,
 };
 
-static void put_node(struct agent *agent)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    RECORD_PUT(&agent->records, NODE, node, .realtime_ns = clock_read_ns(CLOCK_REALTIME),
-               .monotonic_ns = clock_now_ns(), .cores = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN),
-               .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
-               .interval_ns = agent->recording.interval_ns, .start_after_ns = agent->recording.start_after_ns,
-               .stop_after_ns = agent->recording.stop_after_ns, .host = span_of(host));
-}
-
-static void put_node_state(struct buffer *records, bool is_closed)
-{
-    RECORD_PUT(records, NODE_STATE, node_state, .agent_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID),
-               .is_closed = is_closed);
-}
-
 static void write_spool(struct agent *agent, const struct buffer *draft)
 {
     spool_writer_write(agent->spool, buffer_span(&agent->records), buffer_span(draft));
@@ -56,7 +37,7 @@ static void flush(struct agent *agent, uint64_t symbols_wait_ms)
     uint64_t now_ns = clock_now_ns();
     VEC_EACH(process, &agent->processes)
         process_flush(agent, *process, now_ns, &draft);
-    put_node_state(&draft, false);
+    intake_put_node_state(&draft, false);
 
     /* If the wait may be long, the numbers go to the disk first. */
     if (symbols_wait_ms > SYMBOLS_WAIT_MS)
@@ -160,19 +141,10 @@ static void finish(struct agent *agent)
     /* A shepherd that comes now starts an agent of its own. */
     dup2(STDOUT_FILENO, STDIN_FILENO);
     flush(agent, SYMBOLS_WAIT_AT_CLOSE_MS);
-    put_node_state(&agent->records, true);
+    intake_put_node_state(&agent->records, true);
     write_spool(agent, &(struct buffer){ 0 });
     struct error err;
     tasks_release(agent, spool_writer_close(agent->spool, agent->task_count, &err) ? "" : err.text);
-}
-
-static void allow_many_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
 }
 
 int main(int argc, char **argv)
@@ -190,13 +162,13 @@ int main(int argc, char **argv)
         return 2;
     }
 
-    allow_many_descriptors();
+    intake_allow_many_descriptors();
     timebase_init(&agent.timebase);
     agent.interval_ns = agent.recording.interval_ns;
     agent.resolver = resolver_create();
     struct error reported_at_close;
     agent.spool = spool_writer_create(agent.recording.spool, agent.recording.run_id, &reported_at_close);
-    put_node(&agent);
+    intake_put_node(&agent.records, &agent.recording, 0);
     serve(&agent);
     finish(&agent);
     return 0;

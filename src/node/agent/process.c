@@ -1,7 +1,6 @@
 #include <limits.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -104,20 +103,6 @@ static void close_window(struct agent *agent, struct process *process, uint64_t 
     put_state(process, now_ns, &agent->records);
 }
 
-static struct region *map_region(int fd)
-{
-    struct stat status;
-    struct region *region = MAP_FAILED;
-    if (fstat(fd, &status) == 0 && status.st_size == sizeof *region)
-        region = mmap(NULL, sizeof *region, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    close(fd);
-    if (region != MAP_FAILED && region->version == REGION_VERSION)
-        return region;
-    if (region != MAP_FAILED)
-        munmap(region, sizeof *region);
-    return NULL;
-}
-
 static uint64_t gate_ns(const struct process *process, uint64_t after_ns)
 {
     return process->task->start_ns + after_ns;
@@ -151,7 +136,7 @@ static void begin_measuring(struct process *process, uint64_t now_ns)
 
 void process_begin(struct agent *agent, struct task *task, pid_t pid, int region_fd)
 {
-    struct region *region = map_region(region_fd);
+    struct region *region = intake_map_region(region_fd);
     if (!region)
         return;
     uint64_t attached_ns = max_u64(region->attached_ns, task->start_ns);

@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <sys/epoll.h>
 
 #include "base/clock.h"
@@ -6,8 +5,6 @@
 #include "node/agent/agent.h"
 
 enum {
-    LISTENER = STDIN_FILENO,
-    SPARE_DESCRIPTORS = 8,
     GRACE_MS = 200
 };
 
@@ -68,9 +65,7 @@ static void take_end(struct agent *agent, struct task *task, const struct messag
         while ((*process)->task == task && process_next_gate_ns(agent, *process) <= end->time_ns)
             process_pass_gate(agent, *process, end->time_ns);
     end_processes(agent, task, end->time_ns);
-    RECORD_PUT(&agent->records, TASK_END, task_end, .task = task->number, .time_ns = end->time_ns,
-               .wait_status = end->wait_status, .was_stopped = end->stopped,
-               .program_cpu_ns = end->program_cpu_ns, .shepherd_cpu_ns = end->shepherd_cpu_ns);
+    intake_put_task_end(&agent->records, task->number, end);
     task->awaits_release = true;
     /* The launcher may kill everything, the agent too, as soon as it sees this shepherd fail. */
     agent->must_flush |= end->wait_status != 0;
@@ -83,37 +78,19 @@ static void take_end(struct agent *agent, struct task *task, const struct messag
 /* May remove the task. */
 static void take_message(struct agent *agent, struct task *task)
 {
-    static union {
-        struct message head;
-        char bytes[MESSAGE_MOST_BYTES];
-    } message;
-    union {
-        struct cmsghdr head;
-        char bytes[CMSG_SPACE(sizeof(int))];
-    } control;
-    struct iovec body = { &message, sizeof message };
-    struct msghdr packet = {
-        .msg_iov = &body, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control
-    };
-    ssize_t size = recvmsg(task->socket, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-    if (size < 0 && errno == EAGAIN)
+    struct letter letter;
+    if (!intake_receive(task->socket, &letter))
         return;
-
-    uint32_t kind = size >= (ssize_t)sizeof message.head ? message.head.kind : 0;
-    if (kind == MESSAGE_TASK && !task->number) {
-        welcome(agent, task, &message.head,
-                (struct span){ message.bytes + sizeof message.head, (size_t)size - sizeof message.head });
+    if (letter.head.kind == MESSAGE_TASK && !task->number) {
+        welcome(agent, task, &letter.head, letter.rest);
         return;
     }
-    if (kind == MESSAGE_TASK_END && task->number) {
-        take_end(agent, task, &message.head);
+    if (letter.head.kind == MESSAGE_TASK_END && task->number) {
+        take_end(agent, task, &letter.head);
         return;
     }
-    if (kind == MESSAGE_PROCESS && CMSG_FIRSTHDR(&packet) && control.head.cmsg_len == CMSG_LEN(sizeof(int))) {
-        int region_fd;
-        memcpy(&region_fd, control.bytes + CMSG_LEN(0), sizeof region_fd);
-        join_process(agent, task->peer, &message.head, region_fd);
-    }
+    if (letter.head.kind == MESSAGE_PROCESS && letter.fd >= 0)
+        join_process(agent, task->peer, &letter.head, letter.fd);
     /* A probe has said all that it has to, or a shepherd has been killed. */
     agent->must_flush |= task->number != 0;
     end_processes(agent, task, clock_now_ns());
@@ -122,15 +99,13 @@ static void take_message(struct agent *agent, struct task *task)
 
 static void accept_connections(struct agent *agent)
 {
-    for (int socket; (socket = accept4(LISTENER, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+    pid_t peer;
+    for (int socket; (socket = intake_accept(&peer)) >= 0;) {
         struct task *task = xcalloc(1, sizeof *task);
-        *task = (struct task){ .socket = socket, .peer = peer_of_same_user(socket) };
+        *task = (struct task){ .socket = socket, .peer = peer };
         VEC_PUSH(&agent->tasks, task);
         struct epoll_event event = { .events = EPOLLIN, .data.ptr = task };
-        /* With no descriptor left, accepting would fail for ever, and the ranks in hand could not
-         * be watched. */
-        if (task->peer < 0 || socket > getdtablesize() - SPARE_DESCRIPTORS ||
-            epoll_ctl(agent->events, EPOLL_CTL_ADD, socket, &event) != 0)
+        if (epoll_ctl(agent->events, EPOLL_CTL_ADD, socket, &event) != 0)
             remove_task(agent, task, true);
     }
 }

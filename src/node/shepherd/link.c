@@ -19,10 +19,10 @@ enum {
 };
 
 /* Binding the name is the election: only one of the node's shepherds can. */
-static int listen_for_run(uint64_t run_id)
+static int listen_for_run(uint64_t agent_id)
 {
     struct sockaddr_un address;
-    socklen_t size = agent_address(run_id, &address);
+    socklen_t size = agent_address(agent_id, &address);
     int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (listener >= 0 && bind(listener, (struct sockaddr *)&address, size) == 0 &&
         listen(listener, SOMAXCONN) == 0)
@@ -66,7 +66,7 @@ static _Noreturn void become_agent(char *const argv[], int listener)
 
 static bool start_agent(const struct recording *recording, int listener, struct error *err)
 {
-    AUTO(free) char *program = file_find_installed(SHEPHERD_DEPTH, "libexec/sonde/sonde-agent", err);
+    AUTO(free) char *program = file_find_installed(SHEPHERD_DEPTH, recording_agent_path(recording), err);
     if (!program)
         return false;
     AUTO(words_deinit) words argv = { 0 };
@@ -98,12 +98,14 @@ bool agent_link_open(struct agent_link *link, const struct recording *recording,
     struct message head = { .kind = MESSAGE_TASK, .rank = place.rank, .size = place.size };
     buffer_append(&hello, &head, sizeof head);
     words_pack(command, &hello);
+    link->agent_id =
+        recording->run_id + (recording->ranks_per_agent ? place.rank / recording->ranks_per_agent : 0);
 
     /* An agent that is just leaving, its own tasks done, turns a newcomer away. Then start another. */
     int starts = 0;
     for (int tries = 0; tries < JOIN_TRIES && starts < MOST_AGENT_STARTS; tries++) {
-        int listener = listen_for_run(recording->run_id);
-        link->socket = agent_connect(recording->run_id);
+        int listener = listen_for_run(link->agent_id);
+        link->socket = agent_connect(link->agent_id);
         link->started_agent = listener >= 0 && link->socket >= 0;
         bool failed = link->started_agent && !start_agent(recording, listener, err);
         close_guard(&listener);

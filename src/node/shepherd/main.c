@@ -9,12 +9,12 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "node/relay.h"
 #include "node/shepherd/shepherd.h"
 
 enum {
     KILL_AFTER_TERM_S = 5,
-    OUTLIVE_US = 200000
+    OUTLIVE_US = 200000,
+    EXIT_ENDED_BY_SONDE = 3
 };
 
 struct shepherd {
@@ -24,7 +24,8 @@ struct shepherd {
     char **command;
     struct task_place place;
     struct agent_link link;
-    char *preload; /* NULL if the program is not measured */
+    struct watch watch; /* its link is NULL unless the program is debugged */
+    char *preload;      /* NULL if the program is not measured */
 };
 
 static bool parse(struct shepherd *s, char **argv)
@@ -50,7 +51,7 @@ static _Noreturn void become_program(const struct shepherd *s, pid_t shepherd, u
         _exit(2);
     if (s->preload)
         environment_add_probe(s->preload, &(struct probe_settings){
-                                              .run_id = s->recording.run_id,
+                                              .agent_id = s->link.agent_id,
                                               .agent_pid = s->link.welcome.agent_pid,
                                               .shepherd_pid = (uint64_t)shepherd,
                                               .task = s->link.welcome.task,
@@ -58,6 +59,7 @@ static _Noreturn void become_program(const struct shepherd *s, pid_t shepherd, u
                                               .interval_ns = s->recording.interval_ns,
                                               .start_paused = s->recording.start_paused,
                                               .ticks_from_counter = s->link.welcome.ticks_from_counter,
+                                              .debugging = s->link.welcome.detail,
                                           });
 
     /* Launchers also look in the current folder, and some elsewhere. */
@@ -67,14 +69,20 @@ static _Noreturn void become_program(const struct shepherd *s, pid_t shepherd, u
         path = file_find_program(name, getenv("PATH"));
     if (!path)
         path = file_find_program(name, ".");
+    if (s->watch.link)
+        watch_enter_program(&s->watch, path);
     execvp(path ? path : name, s->command);
     fprintf(stderr, "sonde: rank %u cannot run %s: %s\n", s->place.rank, name, strerror(errno));
     _exit(2);
 }
 
 /* Tells whether the program had to be stopped. */
-static bool wait_for_program(const struct shepherd *s, struct relay *relay, uint64_t spawn_ns)
+static bool wait_for_program(struct shepherd *s, struct relay *relay, uint64_t spawn_ns)
 {
+    if (s->watch.link) {
+        watch_program(&s->watch, relay);
+        return s->watch.was_ended;
+    }
     bool has_limit = s->recording.stop_after_ns && !s->recording.keep_running;
     if (relay_wait(relay, has_limit ? spawn_ns + s->recording.stop_after_ns : 0))
         return false;
@@ -117,8 +125,9 @@ static void hand_in(struct shepherd *s, struct relay *relay, bool was_stopped)
         .program_cpu_ns = ns_of(relay->usage.ru_utime) + ns_of(relay->usage.ru_stime),
         .shepherd_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID),
     };
-    if (agent_link_close(&s->link, end, &warning) && s->finish.count)
-        run_finish(s, relay, &warning);
+    bool is_last = s->watch.link ? watch_hand_in(&s->watch, end) : agent_link_close(&s->link, end, &warning);
+    if (is_last && s->finish.count)
+        run_finish(s, relay, s->watch.link ? &s->watch.warning : &warning);
 }
 
 /* Hydra kills every shepherd as soon as one's PMI descriptor closes, and mixes that SIGKILL into the job's
@@ -137,13 +146,9 @@ static int mirror(int wait_status)
 {
     if (WIFSIGNALED(wait_status)) {
         int number = WTERMSIG(wait_status);
-        sigset_t one;
-        sigemptyset(&one);
-        sigaddset(&one, number);
         prctl(PR_SET_DUMPABLE, 0); /* a second core file would replace the program's */
         signal(number, SIG_DFL);
-        raise(number);
-        sigprocmask(SIG_UNBLOCK, &one, NULL);
+        relay_obey(number);
     }
     return exit_code_of(wait_status);
 }
@@ -163,6 +168,11 @@ int main(int argc, char **argv)
         free(TAKE(s.preload));
     }
 
+    if (s.preload && s.recording.plan) {
+        s.watch.link = &s.link;
+        streams_open(s.watch.streams);
+    }
+
     struct relay relay;
     pid_t self = getpid();
     uint64_t spawn_ns = s.preload ? s.link.welcome.time_ns : clock_now_ns();
@@ -176,7 +186,7 @@ int main(int argc, char **argv)
     bool was_stopped = wait_for_program(&s, &relay, spawn_ns);
     if (s.preload)
         hand_in(&s, &relay, was_stopped);
-    if (relay.ending_signal)
+    if (relay.ending_signal || s.watch.was_ended)
         outlive_for_a_moment();
-    return mirror(relay.wait_status);
+    return s.watch.was_ended ? EXIT_ENDED_BY_SONDE : mirror(relay.wait_status);
 }

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "node/recording.h"
+#include "node/relay.h"
+#include "node/shepherd/stream.h"
 #include "node/task.h"
 #include "wire/handshake.h"
 
@@ -15,6 +17,7 @@ enum {
 /* link.c: the shepherd's connection to its node's agent */
 
 struct agent_link {
+    uint64_t agent_id;
     int socket; /* -1 if there is no agent */
     struct message welcome;
     bool started_agent;
@@ -35,3 +38,27 @@ MUST_USE char *preload_path(struct error *err);
 
 /* Prepares the environment of the calling process, which is about to become the program. */
 void environment_add_probe(const char *preload, const struct probe_settings *settings);
+
+/* watch.c: what takes the place of relay_wait and agent_link_close when debugging */
+
+struct watch {
+    struct agent_link *link;
+    struct stream streams[STREAM_COUNT];
+    pid_t child; /* 0 once it has ended */
+    bool has_signal;
+    uint64_t send_ns; /* when output may next be sent */
+
+    pid_t parked; /* a process that the agent may leave stopped if it dies */
+    uint64_t wake_until_ns;
+
+    bool was_ended; /* by sonde */
+    bool is_released, is_last;
+    struct buffer warning;
+};
+
+/* In the child, just before it runs `path`: lets the agent follow it. Exits if the system forbids that. */
+void watch_enter_program(const struct watch *watch, const char *path);
+/* Returns when the program has ended. */
+void watch_program(struct watch *watch, struct relay *relay);
+/* Sends the task's end, and waits to be released. Tells whether this was the node's last task. */
+bool watch_hand_in(struct watch *watch, struct message end);

@@ -54,3 +54,19 @@ static inline struct call_context arch_caller_of(const uint64_t *frame)
 {
     return (struct call_context){ .pc = frame[1], .sp = (uintptr_t)(frame + 2), .fp = frame[0] };
 }
+
+/* Where the breakpoint instruction is that has just raised SIGTRAP. */
+static inline uint64_t arch_trap_address(const ucontext_t *context)
+{
+    return (uint64_t)context->uc_mcontext.gregs[REG_RIP] - 1;
+}
+
+static inline bool arch_is_trap(uint64_t address)
+{
+    return *(const volatile uint8_t *)address == 0xcc;
+}
+
+static inline void arch_set_pc(ucontext_t *context, uint64_t pc)
+{
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)pc;
+}

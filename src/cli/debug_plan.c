@@ -1,0 +1,84 @@
+/* From the debugging options to the plan. */
+#include "base/clock.h"
+#include "cli/debug.h"
+
+enum {
+    DEFAULT_FAN_OUT = 32,
+    MOST_FAN_OUT = 1024,
+    MOST_FRAMES_WITH_VALUES = 64,
+};
+
+static bool put_choice(json_t *plan, const char *key, const char *option, const char *given, const char *sets,
+                       struct error *err)
+{
+    if (given && !text_is_one_of(given, (const char *[]){ "end", "wait", NULL }))
+        return error_set(err, ERR_USAGE, "%s takes 'end' or 'wait', not '%s'", option, given);
+    if (given && text_equal(given, sets))
+        json_object_set_new(plan, key, json_true());
+    return true;
+}
+
+static bool put_frames(json_t *plan, const char *given, struct error *err)
+{
+    uint64_t count = 0;
+    if (!given)
+        return true;
+    if (text_equal(given, "all"))
+        count = MOST_FRAMES_WITH_VALUES;
+    else if (!text_equal(given, "none") && !text_to_u64(given, &count))
+        return error_set(err, ERR_USAGE, "--offline-frames takes 'none', 'all' or a number, not '%s'", given);
+    json_object_set_new(plan, "frames", json_integer((json_int_t)min_u64(count, MOST_FRAMES_WITH_VALUES)));
+    return true;
+}
+
+static bool put_subset(json_t *plan, const char *given, struct error *err)
+{
+    if (!given)
+        return true;
+    AUTO(rankset_destroy) struct rankset *ranks = rankset_parse(given, INT32_MAX, err);
+    if (!ranks)
+        return error_wrap(err, "--subset");
+    json_object_set_new(plan, "subset", json_of_ranks(ranks));
+    return true;
+}
+
+static bool put_expressions(json_t *plan, const words *given, struct error *err)
+{
+    json_t *list = json_array();
+    json_object_set_new(plan, "evaluate", list);
+    VEC_EACH(expression, given) {
+        if (!(*expression)[strspn(*expression, " \t")] || strpbrk(*expression, "\r\n"))
+            return error_set(err, ERR_USAGE, "--evaluate takes an expression on one line, such as 'n * 2'");
+        json_array_append_new(list, json_of_text(*expression));
+    }
+    return true;
+}
+
+static json_int_t whole_ms(uint64_t ns)
+{
+    return (json_int_t)((ns + NS_PER_MS - 1) / NS_PER_MS);
+}
+
+static bool check(const struct debug_options *debug, struct error *err)
+{
+    if (!debug->is_offline)
+        return error_set(err, ERR_USAGE, "this version has no prompt: add --offline, which leaves a report");
+    if (debug->fan_out == 1 || debug->fan_out > MOST_FAN_OUT)
+        return error_set(err, ERR_USAGE, "--fan-out takes a number from 2 to %d", MOST_FAN_OUT);
+    return !debug->on_hang || debug->hang_ns || error_set(err, ERR_USAGE, "--on-hang goes with --hang-after");
+}
+
+json_t *debug_plan(const struct options *options, enum debugging_form form, struct error *err)
+{
+    const struct debug_options *debug = &options->debug;
+    AUTO(json_decref)
+    json_t *plan = json_pack("{s:i, s:O*, s:I, s:I, s:I, s:b}", "form", form, "points", debug->points,
+                             "snapshot_ms", whole_ms(debug->snapshot_ns), "hang_ms", whole_ms(debug->hang_ns),
+                             "fan_out", (json_int_t)(debug->fan_out ? debug->fan_out : DEFAULT_FAN_OUT),
+                             "is_quiet", options->is_quiet);
+    bool is_sound = check(debug, err) && put_frames(plan, debug->frames, err) &&
+                    put_subset(plan, debug->subset, err) && put_expressions(plan, &debug->evaluate, err) &&
+                    put_choice(plan, "keeps_deadlock", "--on-deadlock", debug->on_deadlock, "wait", err) &&
+                    put_choice(plan, "ends_stall", "--on-hang", debug->on_hang, "end", err);
+    return is_sound ? TAKE(plan) : NULL;
+}

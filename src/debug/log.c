@@ -1,0 +1,86 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "debug/offline.h"
+
+/* Writing the reports may take one part in this many of the time. */
+enum {
+    PUBLISHING_RARITY = 20
+};
+
+static void put_events(const json_t *events, uint64_t realtime_ns, struct buffer *records)
+{
+    JSON_EACH(event, events)
+    {
+        AUTO(buffer_deinit) struct buffer text = { 0 };
+        json_put(&text, event);
+        RECORD_PUT(records, EVENT, event, .realtime_ns = realtime_ns, .json = buffer_span(&text));
+    }
+}
+
+void log_events(struct offline *offline, const json_t *events, uint64_t realtime_ns)
+{
+    AUTO(buffer_deinit) struct buffer records = { 0 };
+    put_events(events, realtime_ns, &records);
+    spool_writer_write(offline->spool, buffer_span(&records), (struct span){ 0 });
+}
+
+void log_draft(struct offline *offline, const json_t *events, uint64_t realtime_ns)
+{
+    AUTO(buffer_deinit) struct buffer records = { 0 };
+    put_events(events, realtime_ns, &records);
+    spool_writer_write(offline->spool, (struct span){ 0 }, buffer_span(&records));
+}
+
+bool log_note(struct offline *offline, const char *text)
+{
+    AUTO(buffer_deinit) struct buffer records = { 0 };
+    bool is_new;
+    intern_add(&offline->notes, span_of(text), &is_new);
+    if (is_new) {
+        RECORD_PUT(&records, NOTE, note, .text = span_of(text));
+        spool_writer_write(offline->spool, buffer_span(&records), (struct span){ 0 });
+    }
+    return is_new;
+}
+
+void log_say(struct offline *offline, const char *text)
+{
+    if (!json_is_true_at(offline->plan, "is_quiet"))
+        session_say(offline->session, text);
+}
+
+bool log_has_front_end(const struct offline *offline)
+{
+    return !json_object_get(offline->plan, "interim");
+}
+
+static void write_reports(const json_t *command)
+{
+    AUTO(words_deinit) words argv = { 0 };
+    JSON_EACH(word, command)
+    words_add(&argv, json_string_value(word));
+    pid_t child = argv.count ? fork() : -1;
+    if (child == 0) {
+        execv(argv.items[0], argv.items);
+        _exit(2);
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
+}
+
+void log_publish(struct offline *offline, bool is_last_chance)
+{
+    uint64_t began_ns = clock_now_ns();
+    offline->has_unpublished = !is_last_chance && began_ns < offline->publish_ns;
+    if (offline->has_unpublished)
+        return;
+    session_flush(offline->session);
+    offline->progress.news++;
+    if (log_has_front_end(offline))
+        mailbox_write_progress(offline->folder, offline->progress);
+    else
+        write_reports(json_object_get(offline->plan, "interim"));
+    offline->publish_ns = began_ns + PUBLISHING_RARITY * (clock_now_ns() - began_ns);
+}

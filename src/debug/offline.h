@@ -1,0 +1,104 @@
+/* The offline client: it watches the session with nobody there, and spools what it finds as events, which
+ * docs/debug-reports.md describes. */
+#pragma once
+
+#include "debug/mailbox.h"
+#include "debug/session.h"
+#include "store/spool.h"
+
+/* hangs.c's state */
+struct hang_watch {
+    uint64_t pulse_ns;      /* when the next is due */
+    uint64_t rest_until_ns; /* the ranks' states are not fetched before this */
+    uint64_t recheck_ns;    /* and without news, not before this */
+    bool has_news;
+    uint64_t idle;     /* ranks, at the last pulse */
+    json_t *suspected; /* the states that showed a deadlock, until `confirm_ns` */
+    uint64_t confirm_ns;
+    char *deadlocked, *stalled; /* the ranks that have been reported as such, or NULL */
+};
+
+struct offline {
+    struct session *session;
+    const json_t *plan;
+    struct spool_writer *spool;
+    const char *folder; /* the mailbox's */
+
+    struct news news;
+    struct mailbox_progress progress;
+    struct intern notes;
+    struct hang_watch hangs;
+    bool is_ending;         /* a failure or a termination has been reported */
+    bool has_failed_status; /* so the launcher will fail the job by itself */
+    bool has_unpublished;
+    uint64_t publish_ns; /* the reports are not written again before this, unless the job is about to end */
+    uint64_t request_ns; /* when a snapshot was last asked for */
+};
+
+/* offline.c */
+
+/* Returns when the job has ended, or, if it was attached to, has been looked at. */
+void offline_run(struct offline *offline);
+
+/* log.c */
+
+void log_events(struct offline *offline, const json_t *events, uint64_t realtime_ns);
+/* Until the next of either call, in case the job is killed first. */
+void log_draft(struct offline *offline, const json_t *events, uint64_t realtime_ns);
+/* Each text once. Tells whether it was new. */
+bool log_note(struct offline *offline, const char *text);
+/* Tells the user at once, unless they asked for quiet. */
+void log_say(struct offline *offline, const char *text);
+/* Gets the reports written from what has been spooled. `is_last_chance` if the job may be killed next. */
+void log_publish(struct offline *offline, bool is_last_chance);
+bool log_has_front_end(const struct offline *offline);
+
+/* scene.c: every rank's stack at one moment */
+
+struct scene {
+    uint64_t realtime_ns;
+    struct groups stacks; /* of the threads that matter most */
+    json_t *threads;      /* the rest, as an event has them */
+    json_t *waits;        /* NULL if they were not asked for */
+};
+
+/* Stops the ranks, and reads the stacks. With `reasons`, it also asks why any are held. */
+void scene_take(struct offline *offline, struct scene *scene, struct groups *reasons);
+void scene_deinit(struct scene *scene);
+DEFINE_AUTO_STRUCT(scene_deinit, struct scene)
+
+/* Adds who waits for whom in MPI, unless the job is so large that this would hold it up. */
+void scene_add_waits(struct offline *offline, struct scene *scene);
+
+/* Gives `event`, which has its "ranks", the stacks. If those ranks are alike, they are not among the others.
+ */
+void scene_fill(const struct offline *offline, const struct scene *scene, json_t *event, bool are_alike);
+
+/* The place of the stack's innermost frame in the user's code, or NULL. */
+MUST_USE json_t *place_in(const json_t *stack);
+
+/* variables.c */
+
+/* Gives a filled event its values, as the plan asks. The ranks are stopped. */
+void variables_add(struct offline *offline, json_t *event);
+
+/* stops.c: events at which the job is stopped for a moment */
+
+/* Reports the ranks that are held, and lets them go. */
+void stops_report_holds(struct offline *offline);
+/* Reports an event that is about no hold, and so has no stack yet: a snapshot, a stall or a deadlock. With no
+ * "ranks" it is about all. Takes `event`. Leaves the ranks stopped. */
+void stops_report(struct offline *offline, json_t *event);
+/* And lets them go. */
+void stops_snapshot(struct offline *offline, const char *cause);
+void stops_log_traces(struct offline *offline);
+
+/* verdict.c */
+
+/* The sentence for a failure or a snapshot. */
+NEVER_NULL json_t *verdict_of(const json_t *event);
+
+/* hangs.c */
+
+/* Looks for deadlocks and stalls if that is due. Gives when it next is. */
+uint64_t hangs_watch(struct offline *offline, uint64_t now_ns);

@@ -1,0 +1,197 @@
+/* The session's commands. Each is {"do": NAME, "ranks": SET, ...}; debug/session.h says what they mean. */
+#include "node/debugger/agent.h"
+
+enum {
+    /* Once a rank has failed, others fail for its sake until the launcher has ended them. */
+    AFTERMATH_MS = 10000,
+    BLOCKED_AFTER_MS = 400,
+};
+
+struct order {
+    const json_t *command;
+    struct rankset *ranks;  /* of this agent's, those that it is for */
+    process_list processes; /* one for each of them that has any */
+    struct groups *answer;
+};
+
+#define EACH_RANK(rank, agent, order)                                                                        \
+    VEC_EACH(rank, &(agent)->ranks)                                                                          \
+        if (rankset_has((order)->ranks, (*(rank))->number))
+
+static void stop(struct agent *agent, struct order *order)
+{
+    control_stop(agent, &order->processes);
+}
+
+static void reasons(struct agent *agent, struct order *order)
+{
+    AUTO(rankset_destroy) struct rankset *failing = rankset_create();
+    VEC_EACH(process, &order->processes)
+        if (holds_have_failure(*process))
+            rankset_add(failing, (*process)->rank->number);
+    mail_sync_output(agent, failing);
+    EACH_RANK(rank, agent, order)
+    {
+        struct process *process = rank_process(*rank);
+        if (process && process->holds.count)
+            look_forget(process); /* it may have been read before the hold came */
+        json_t *reason = reason_describe(agent, *rank);
+        if (!reason)
+            continue;
+        groups_add(order->answer, (*rank)->number, reason);
+        (*rank)->is_death_reported = (*rank)->is_held_dead;
+        if (process && process->holds.count) {
+            process->holds.items->is_reported = true;
+            (*rank)->has_failed |= holds_have_failure(process);
+        }
+    }
+}
+
+static void stacks(struct agent *agent, struct order *order)
+{
+    look_for_stacks(agent, &order->processes, order->answer);
+}
+
+static void values(struct agent *agent, struct order *order)
+{
+    look_for_values(agent, &order->processes, order->command, order->answer);
+}
+
+static void resume(struct agent *agent, struct order *order)
+{
+    agent->is_ending |= json_is_true_at(order->command, "is_ending");
+    if (json_is_true_at(order->command, "has_failed"))
+        agent->quiet_until_ns = clock_now_ns() + AFTERMATH_MS * NS_PER_MS;
+    EACH_RANK(rank, agent, order)
+    {
+        bool was_held_dead = (*rank)->is_held_dead;
+        (*rank)->is_held_dead &= !(*rank)->is_death_reported && !agent->is_ending;
+        VEC_EACH(process, &(*rank)->processes)
+            holds_release(agent, *process, false);
+        if (was_held_dead)
+            link_announce(agent, *rank);
+        else
+            holds_announce(agent, *rank);
+    }
+}
+
+/* If the launcher has not said which rank this is, MPI has. */
+static void learn_rank(struct agent *agent, const struct process *process)
+{
+    struct rank *rank = process->rank;
+    const struct region *region = process->region;
+    if (rank->size || !region || !(LOAD(region->milestones) & MILESTONE_WORLD) ||
+        region->world_rank >= region->world_size || region->world_size > INT32_MAX)
+        return;
+    rank->number = region->world_rank;
+    rank->size = region->world_size;
+    link_announce(agent, rank);
+}
+
+static void pulse(struct agent *agent, struct order *order)
+{
+    uint64_t now_ns = clock_now_ns(), since_ms = (now_ns - agent->pulse_ns) / NS_PER_MS;
+    uint64_t hang_ms = (uint64_t)json_integer_at(order->command, "hang_ms");
+    agent->pulse_ns = now_ns;
+    VEC_EACH(slot, &order->processes) {
+        struct process *process = *slot;
+        learn_rank(agent, process);
+        if (!process->region)
+            continue;
+        struct wait_pulse pulse = wait_watch_look(&process->watch, process->region, now_ns);
+        uint32_t rank = process->rank->number;
+        if (pulse.blocked_ms >= BLOCKED_AFTER_MS)
+            groups_add(
+                order->answer, rank,
+                json_string(pulse.blocked_ms <= BLOCKED_AFTER_MS + since_ms ? "newly blocked" : "blocked"));
+        if (hang_ms && pulse.idle_ms >= hang_ms)
+            groups_add(order->answer, rank, json_string("idle"));
+    }
+}
+
+struct place_search {
+    struct agent *agent;
+    struct process *process;
+};
+
+static json_t *find_place(void *context, uint64_t address)
+{
+    const struct place_search *search = context;
+    struct stack_source *source = look_source(search->agent, search->process);
+    if (!source)
+        return json_pack("{s:n, s:n, s:n}", "function", "file", "line");
+    json_t *place = stack_source_place(source, address);
+    journal_source(search->agent, source, place);
+    return place;
+}
+
+static void waits(struct agent *agent, struct order *order)
+{
+    EACH_RANK(rank, agent, order)
+    {
+        struct process *process = rank_process(*rank);
+        if ((*rank)->has_ended)
+            groups_add(order->answer, (*rank)->number, json_pack("{s:b}", "exited", true));
+        if (!process || process->holds.count || !rank_has_ledger(*rank))
+            continue;
+        groups_add(order->answer, (*rank)->number,
+                   wait_watch_describe(&process->watch, process->region, process->pid, clock_now_ns(),
+                                       find_place, &(struct place_search){ agent, process }));
+        if (!process->is_stopped)
+            look_forget(process);
+    }
+}
+
+static void flush(struct agent *agent, struct order *order)
+{
+    mail_sync_output(agent, order->ranks);
+    journal_write(agent);
+}
+
+static void say(struct agent *agent, struct order *order)
+{
+    EACH_RANK(rank, agent, order)
+    rank_tell_shepherd(*rank, (struct message){ .kind = MESSAGE_SAY }, json_text_at(order->command, "text"));
+}
+
+static void end(struct agent *agent, struct order *order)
+{
+    agent->is_ending = true;
+    EACH_RANK(rank, agent, order)
+    {
+        if ((*rank)->has_ended)
+            continue;
+        (*rank)->was_ended = true;
+        rank_tell_shepherd(*rank, (struct message){ .kind = MESSAGE_END }, NULL);
+        VEC_EACH(process, &(*rank)->processes)
+            if (!(*process)->is_gone && (!(*process)->is_shepherds_child || (*rank)->socket < 0))
+                kill((*process)->pid, SIGKILL);
+    }
+}
+
+static const struct {
+    const char *name;
+    void (*run)(struct agent *agent, struct order *order);
+} commands[] = {
+    { "stop", stop },     { "reasons", reasons }, { "stacks", stacks }, { "values", values },
+    { "resume", resume }, { "pulse", pulse },     { "waits", waits },   { "flush", flush },
+    { "say", say },       { "end", end },
+};
+
+void commands_run(struct agent *agent, const json_t *command, struct groups *answer)
+{
+    AUTO(rankset_destroy) struct rankset *named = json_ranks_at(command, "ranks");
+    AUTO(rankset_destroy) struct rankset *ranks = rankset_create();
+    struct order order = { .command = command, .ranks = ranks, .answer = answer };
+    VEC_EACH(rank, &agent->ranks) {
+        if (json_object_get(command, "ranks") && !rankset_has(named, (*rank)->number))
+            continue;
+        rankset_add(ranks, (*rank)->number);
+        if (rank_process(*rank))
+            VEC_PUSH(&order.processes, rank_process(*rank));
+    }
+    for (size_t i = 0; i < ARRAY_LEN(commands); i++)
+        if (json_text_at_is(command, "do", commands[i].name))
+            commands[i].run(agent, &order);
+    VEC_FREE(&order.processes);
+}

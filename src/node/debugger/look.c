@@ -1,0 +1,181 @@
+#include "node/debugger/agent.h"
+
+struct stack_source *look_source(struct agent *agent, struct process *process)
+{
+    struct error err;
+    if (process->source)
+        return process->source;
+    process->source = process->core ? stack_source_of_core(agent->stacks, process->core, &err)
+                                    : stack_source_of_process(agent->stacks, process->pid, &err);
+    if (!process->source && err.kind != ERR_GONE)
+        link_complain(agent, process->rank, "Some stacks are missing: %s.", err.text);
+    return process->source;
+}
+
+void look_forget(struct process *process)
+{
+    VEC_EACH(thread, &process->threads)
+        stack_deinit(&thread->stack);
+    VEC_FREE(&process->threads);
+    if (process->source)
+        stack_source_destroy(TAKE(process->source));
+    process->is_from_signal = false;
+}
+
+static bool has_frame(const struct stack *stack, const char *role)
+{
+    JSON_EACH(frame, stack->frames)
+    if (json_text_at_is(frame, "role", role))
+        return true;
+    return false;
+}
+
+static bool is_in_handler(const struct stack *stack)
+{
+    JSON_EACH(frame, stack->frames)
+    if (json_is_true_at(frame, "signal"))
+        return true;
+    return false;
+}
+
+static int standing(const struct process *process, const struct thread_stack *thread)
+{
+    if (process->holds.count && process->holds.items->tid == thread->state.tid)
+        return 2;
+    return has_frame(&thread->stack, "mpi") && has_frame(&thread->stack, "user");
+}
+
+static void put_lead_first(struct process *process)
+{
+    struct thread_stack *first = process->threads.items, *lead = first;
+    VEC_EACH(thread, &process->threads)
+        if (standing(process, thread) > standing(process, lead))
+            lead = thread;
+    struct thread_stack other = *first;
+    *first = *lead;
+    *lead = other;
+}
+
+bool look_at_threads(struct agent *agent, struct process *process)
+{
+    if (process->threads.count)
+        return true;
+    thread_states states = { 0 };
+    control_threads(agent, process, &states);
+    if (states.count && look_source(agent, process))
+        VEC_EACH(state, &states)
+            stack_read(process->source, state, false,
+                       &VEC_PUSH(&process->threads, (struct thread_stack){ .state = *state })->stack);
+    VEC_FREE(&states);
+    if (!process->threads.count)
+        return false;
+
+    put_lead_first(process);
+    struct thread_stack *lead = process->threads.items;
+    process->is_from_signal =
+        holds_have_failure(process) && lead->state.tid == process->handled_tid && is_in_handler(&lead->stack);
+    if (process->is_from_signal) {
+        stack_deinit(&lead->stack);
+        lead->stack = (struct stack){ 0 };
+        stack_read(process->source, &lead->state, true, &lead->stack);
+    }
+    return true;
+}
+
+void look_keep(struct agent *agent, struct process *process, const struct stack *stack)
+{
+    AUTO(words_deinit) words problems = { 0 };
+    JSON_EACH(frame, stack->frames)
+    journal_source(agent, process->source, frame);
+    stack_reader_take_problems(agent->stacks, &problems);
+    VEC_EACH(problem, &problems)
+        journal_note(agent, *problem);
+}
+
+/* MPI's own threads, and idle workers, have none of the user's frames and tell nothing. */
+static void add_other_threads(struct agent *agent, struct process *process, struct groups *answer)
+{
+    AUTO(groups_deinit) struct groups alike = { 0 };
+    for (uint32_t i = 1; i < process->threads.count; i++) {
+        const struct stack *stack = &process->threads.items[i].stack;
+        if (!has_frame(stack, "user"))
+            continue;
+        look_keep(agent, process, stack);
+        groups_add(&alike, i, json_incref(stack->frames));
+    }
+    VEC_EACH(group, &alike.list)
+        groups_add(
+            answer, process->rank->number,
+            json_pack("{s:I, s:O}", "count", (json_int_t)rankset_count(group->ranks), "stack", group->value));
+}
+
+void look_for_stacks(struct agent *agent, const process_list *processes, struct groups *answer)
+{
+    VEC_EACH(slot, processes) {
+        struct process *process = *slot;
+        if (!look_at_threads(agent, process))
+            continue;
+        const struct stack *lead = &process->threads.items->stack;
+        look_keep(agent, process, lead);
+        groups_add(answer, process->rank->number, json_pack("{s:O}", "stack", lead->frames));
+        add_other_threads(agent, process, answer);
+    }
+}
+
+/* The index of the wanted frame in the first thread's stack, or SIZE_MAX. Frames with no line have no
+ * variables either. */
+static size_t find_frame(const struct process *process, const json_t *command)
+{
+    const char *function = json_text_at(command, "function");
+    int64_t to_skip = json_integer_at(command, "frame");
+    const json_t *frames = process->threads.items->stack.frames;
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        const json_t *frame = json_array_get(frames, i);
+        if (json_text_at_is(frame, "role", "user") && json_text_at(frame, "file") &&
+            (!function || json_text_at_is(frame, "function", function)) && to_skip-- == 0)
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+static void add_values(const struct process *process, const json_t *values, const json_t *frame,
+                       struct groups *answer)
+{
+    JSON_EACH(value, values)
+    {
+        json_object_set(value, "function", json_object_get(frame, "function"));
+        groups_add(answer, process->rank->number, json_incref(value));
+    }
+}
+
+static void read_values(const struct process *process, const json_t *command, struct groups *answer)
+{
+    const struct thread_stack *lead = process->threads.items;
+    const json_t *expressions = json_object_get(command, "expressions");
+    size_t index = find_frame(process, command);
+    struct frame_address address = lead->stack.addresses.items[index];
+    AUTO(json_decref)
+    json_t *locals = json_is_true_at(command, "locals")
+                         ? gdb_locals(process->gdb, process->pid, lead->state.tid, address)
+                         : NULL;
+    AUTO(json_decref)
+    json_t *results = json_array_size(expressions)
+                          ? gdb_evaluate(process->gdb, process->pid, lead->state.tid, address, expressions)
+                          : NULL;
+    add_values(process, locals, json_array_get(lead->stack.frames, index), answer);
+    add_values(process, results, json_array_get(lead->stack.frames, index), answer);
+}
+
+void look_for_values(struct agent *agent, const process_list *processes, const json_t *command,
+                     struct groups *answer)
+{
+    process_list wanted = { 0 };
+    VEC_EACH(process, processes)
+        if (look_at_threads(agent, *process) && find_frame(*process, command) != SIZE_MAX)
+            VEC_PUSH(&wanted, *process);
+    lending_lend(agent, &wanted);
+    VEC_EACH(process, &wanted)
+        if ((*process)->gdb)
+            read_values(*process, command, answer);
+    VEC_FREE(&wanted);
+}

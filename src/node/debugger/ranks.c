@@ -1,0 +1,110 @@
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "node/debugger/agent.h"
+
+struct rank *rank_add(struct agent *agent, uint32_t number, uint32_t size, struct span command)
+{
+    struct rank *rank = xcalloc(1, sizeof *rank);
+    *rank = (struct rank){
+        .number = number,
+        .size = size,
+        .task = (uint32_t)agent->ranks.count + 1,
+        .socket = -1,
+        .is_followed = !agent->subset || rankset_has(agent->subset, number),
+    };
+    VEC_PUSH(&agent->ranks, rank);
+    RECORD_PUT(&agent->records, TASK, task, .rank = number, .size = size, .start_ns = clock_now_ns(),
+               .command = command);
+    return rank;
+}
+
+struct process *rank_add_process(struct rank *rank, pid_t pid)
+{
+    struct process *process = xcalloc(1, sizeof *process);
+    *process = (struct process){ .rank = rank, .pid = pid, .gate = -1 };
+    VEC_PUSH(&rank->processes, process);
+    return process;
+}
+
+static uint32_t milestones_of(const struct process *process)
+{
+    return process->region ? LOAD(process->region->milestones) : 0;
+}
+
+static int standing(const struct process *process)
+{
+    if (process->is_gone)
+        return 0;
+    if (process->holds.count)
+        return 3;
+    return milestones_of(process) & MILESTONE_MPI ? 2 : 1;
+}
+
+struct process *rank_process(const struct rank *rank)
+{
+    struct process *best = NULL;
+    VEC_EACH(process, &rank->processes)
+        if (standing(*process) > (best ? standing(best) : 0))
+            best = *process;
+    return best;
+}
+
+struct process *ranks_find_process(const struct agent *agent, pid_t pid)
+{
+    EACH_PROCESS(process, agent)
+    if ((*process)->pid == pid && !(*process)->is_gone)
+        return *process;
+    return NULL;
+}
+
+bool rank_has_ledger(const struct rank *rank)
+{
+    const struct process *process = rank_process(rank);
+    return process && (milestones_of(process) & MILESTONE_WORLD) &&
+           process->region->world_rank == rank->number && process->region->world_size == rank->size;
+}
+
+void process_forget(struct agent *agent, struct process *process)
+{
+    if (process->is_gone)
+        return;
+    process->rank->has_finalized |= (milestones_of(process) & MILESTONE_FINALIZED) != 0;
+    holds_release(agent, process, true);
+    if (process->gdb)
+        lending_take_back(agent, process);
+    if (process->is_traced)
+        tracer_release(agent->tracer, process->pid);
+    process->is_traced = false;
+    process->is_gone = true;
+}
+
+static void destroy(struct process *process)
+{
+    look_forget(process);
+    close_guard(&process->gate);
+    if (process->region)
+        munmap(process->region, sizeof *process->region);
+    VEC_FREE(&process->holds);
+    free(process);
+}
+
+void ranks_sweep(struct agent *agent)
+{
+    VEC_EACH(rank, &agent->ranks) {
+        process_list *list = &(*rank)->processes;
+        size_t kept = 0;
+        VEC_EACH(process, list) {
+            if ((*process)->is_gone)
+                destroy(*process);
+            else
+                list->items[kept++] = *process;
+        }
+        list->count = kept;
+    }
+}
+
+void rank_tell_shepherd(const struct rank *rank, struct message head, const char *text)
+{
+    message_send(rank->socket, &head, text, text ? strlen(text) : 0, MSG_DONTWAIT);
+}

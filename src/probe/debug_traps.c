@@ -1,0 +1,39 @@
+/* gdb sees SIGTRAP before any handler does, and keeps its own to itself. So this one runs only for the
+ * program's own traps, and for those that a killed gdb has left behind. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "probe/debug.h"
+
+/* A breakpoint is in a private copy of the file's page. Dropping the copy brings the file's bytes back. */
+static bool remove_breakpoint(ucontext_t *context)
+{
+    uint64_t address = arch_trap_address(context);
+    Dl_info object;
+    if (!dladdr((void *)address, &object)) /* code in no file would be lost */
+        return false;
+    madvise((void *)(address & ~(uint64_t)(MEMORY_PAGE_BYTES - 1)), MEMORY_PAGE_BYTES, MADV_DONTNEED);
+    if (arch_is_trap(address))
+        return false;
+    arch_set_pc(context, address);
+    return true;
+}
+
+static void on_trap(int number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    bool is_gdbs = info->si_code == TRAP_HWBKPT || (info->si_code == SI_KERNEL && remove_breakpoint(context));
+    if (!is_gdbs) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+    errno = saved_errno;
+}
+
+void debug_survive_traps(void)
+{
+    struct sigaction old, action = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART };
+    if (sigaction(SIGTRAP, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+        sigaction(SIGTRAP, &action, NULL);
+}
