@@ -3,7 +3,8 @@
 #include "overlay/member.h"
 
 enum {
-    LEAVE_MS = 1500
+    LEAVE_MS = 3000, /* a large job's members may all come to the root at once */
+    LEAVE_WITHOUT_TICKET_MS = 1000,
 };
 
 static void post_state(struct overlay_member *member, enum overlay_state state)
@@ -182,7 +183,9 @@ static void receive_from_owner(struct overlay_member *member)
     VEC_EACH(text, &notices)
         words_add(&member->outbox.waiting, *text);
     if (is_leaving && !member->uplink.is_leaving) {
-        member->leave_by_ms = station_after(&member->station, LEAVE_MS);
+        bool has_ticket = member->uplink.stage != STAGE_TICKET;
+        member->leave_by_ms =
+            station_after(&member->station, has_ticket ? LEAVE_MS : LEAVE_WITHOUT_TICKET_MS);
         uplink_start_leaving(&member->uplink);
     }
 }

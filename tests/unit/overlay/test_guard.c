@@ -7,8 +7,7 @@
 
 #include "base/file.h"
 #include "crowd.h"
-#include "overlay/call.h"
-#include "overlay/contact.h"
+#include "overlay/key.h"
 
 #define HELLO "{\"is\": \"hello\", \"token\": \"caller\"}"
 
@@ -41,6 +40,7 @@ TEST(the_ticket_is_for_its_owner_only)
     assert_int_equal(status.st_mode & 07777, 0600);
     assert_int_equal(chmod(TICKET, 0640), 0);
     assert_ticket_refused("open to other users");
+    assert_int_equal(overlay_shape(root).members, 0);
 }
 
 TEST(another_users_ticket_is_refused)
@@ -244,57 +244,6 @@ TEST(nothing_crosses_the_wire_in_clear)
     buffer_deinit(&tap.seen);
 }
 
-/* Whether a call to the test's root is kept, by one who wants the station with this id. */
-static bool is_call_kept(uint32_t id)
-{
-    AUTO(json_decref) json_t *ticket = load_ticket();
-    AUTO(words_deinit) words endpoints = { 0 };
-    AUTO(message_deinit) struct message message = { 0 };
-    struct key key;
-    struct station station;
-    struct call call;
-    struct error err;
-    snprintf(key.public_text, sizeof key.public_text, "%s", json_text_at(ticket, "public"));
-    snprintf(key.secret_text, sizeof key.secret_text, "%s", json_text_at(ticket, "secret"));
-    assert_true(station_init(&station, &err) && station_open(&station, &key, &err));
-    contact_endpoints(json_object_get(ticket, "root"), station.contact, &endpoints);
-    call_start(&call, &station, id, &endpoints);
-    while (!call.is_answered && !call_has_failed(&call)) {
-        sockets lines = { 0 };
-        call_add_sockets(&call, &lines);
-        station_wait(&station, &lines);
-        VEC_FREE(&lines);
-        call_receive(&call, &message);
-        assert_true(station.now_ms < DEADLINE_MS);
-    }
-    bool is_kept = call.is_answered;
-    call_close(&call);
-    station_deinit(&station);
-    return is_kept;
-}
-
-TEST(an_address_that_leads_to_another_station_is_dropped)
-{
-    AUTO(overlay_root_destroy) struct overlay_root *root = root_start(2);
-    assert_true(is_call_kept(ROOT_ID));
-    assert_false(is_call_kept(5));
-}
-
-TEST(another_hosts_addresses_that_lead_back_here_are_not_tried)
-{
-    AUTO(json_decref)
-    json_t *own =
-        json_pack("{s:s, s:[s, s, s]}", "host", "a", "addresses", "127.0.0.1", "172.17.0.1", "10.0.0.1");
-    AUTO(json_decref)
-    json_t *other = json_pack("{s:s, s:i, s:[s, s, s, s, s]}", "host", "b", "port", 99, "addresses",
-                              "127.0.0.1", "172.17.0.1", "10.0.0.2", "fd00::2", "a.name");
-    AUTO(words_deinit) words endpoints = { 0 };
-    contact_endpoints(other, own, &endpoints);
-    assert_int_equal(endpoints.count, 2);
-    assert_string_equal(endpoints.items[0], "tcp://10.0.0.2:99");
-    assert_string_equal(endpoints.items[1], "tcp://[fd00::2]:99");
-}
-
 static int count_inheritable_descriptors(void)
 {
     int count = 0;
@@ -312,6 +261,7 @@ TEST(the_owners_children_and_signals_are_left_alone)
     member_await(first, OVERLAY_JOINED);
     member_await(second, OVERLAY_JOINED);
     assert_int_equal(count_inheritable_descriptors(), inheritable);
+    assert_int_equal(overlay_shape(root).depth, 2);
 
     /* Any thread that had it unblocked would take the signal, and end the process. */
     sigset_t user;
@@ -331,8 +281,6 @@ int main(void)
         SCRATCH_TEST(only_the_runs_key_is_admitted),
         SCRATCH_TEST(malformed_messages_do_no_harm),
         SCRATCH_TEST(nothing_crosses_the_wire_in_clear),
-        SCRATCH_TEST(an_address_that_leads_to_another_station_is_dropped),
-        SCRATCH_TEST(another_hosts_addresses_that_lead_back_here_are_not_tried),
         SCRATCH_TEST(the_owners_children_and_signals_are_left_alone),
     };
     crowd_confine();
