@@ -24,27 +24,27 @@ static struct process *process_for(struct gdb *gdb, pid_t pid)
     return *VEC_PUSH(&gdb->processes, process);
 }
 
-static struct inferior *inferior_for(struct gdb *gdb, const char *program, const char *name)
+static struct inferior *inferior_for(struct gdb *gdb, const char *program)
 {
     VEC_EACH(inferior, &gdb->inferiors)
         if (!inferior->process && text_equal(inferior->program, program))
             return inferior;
     channel_post(&gdb->channel, "-add-inferior");
-    driver_use_debug_folder(gdb, true);
+    driver_read_extras(gdb, true);
     channel_post(&gdb->channel, "-file-exec-and-symbols --thread-group i%zu %s",
-                 FIRST_INFERIOR + gdb->inferiors.count, name);
+                 FIRST_INFERIOR + gdb->inferiors.count, program);
     return VEC_PUSH(&gdb->inferiors, (struct inferior){ .program = xstrdup(program) });
 }
 
-static void occupy(struct gdb *gdb, struct process *process, const char *program, const char *name)
+static void occupy(struct gdb *gdb, struct process *process, const char *program)
 {
-    struct inferior *inferior = inferior_for(gdb, program, name);
+    struct inferior *inferior = inferior_for(gdb, program);
     inferior->process = process;
     process->inferior = FIRST_INFERIOR + (unsigned)(inferior - gdb->inferiors.items);
     process->state = ATTACHING;
     process->is_stopped = true;
     /* gdb reads the C library's symbols at once, whatever it is told. */
-    driver_use_debug_folder(gdb, false);
+    driver_read_extras(gdb, false);
 }
 
 void attach_vacate(struct gdb *gdb, struct process *process)
@@ -67,11 +67,12 @@ static bool begin(struct gdb *gdb, struct process *process, struct error *err)
 {
     if (process->state != DETACHED)
         return true;
-    AUTO(free) char *program = files_program(gdb, process->pid, err);
+    AUTO(free) char *link = xasprintf("/proc/%d/exe", process->pid);
+    AUTO(free) char *program = files_program(gdb, link, err);
     if (!program)
         return false;
     files_view_as(gdb, process->pid);
-    occupy(gdb, process, program, program);
+    occupy(gdb, process, program);
     process->attach_token =
         channel_send(&gdb->channel, "-target-attach --thread-group i%u %d", process->inferior, process->pid);
     return true;
@@ -137,20 +138,20 @@ bool gdb_open_core(struct gdb *gdb, pid_t pid, const char *core, const char *pro
     struct process *process = process_for(gdb, pid);
     if (process->state != DETACHED)
         return error_set(err, ERR_USAGE, "gdb already has a process %d", pid);
-    /* By descriptor, because gdb's versions differ in how names are quoted. */
-    AUTO(close) int core_fd = open(core, O_RDONLY | O_CLOEXEC);
-    if (core_fd < 0)
+    AUTO(free) char *name = files_program(gdb, program, err);
+    if (!name)
+        return false;
+    /* By descriptor, because gdb's versions differ in how names are quoted. gdb may open it again at any
+     * time. */
+    process->core_fd = open(core, O_RDONLY | O_CLOEXEC);
+    if (process->core_fd < 0)
         return error_from_errno(err, "cannot open %s", core);
-    AUTO(close) int program_fd = open(program, O_RDONLY | O_CLOEXEC);
-    if (program_fd < 0)
-        return error_from_errno(err, "cannot open %s", program);
-    AUTO(free) char *name = xasprintf("/proc/%d/fd/%d", getpid(), program_fd);
     files_view_as(gdb, 0);
-    occupy(gdb, process, program, name);
+    occupy(gdb, process, name);
     process->is_core = true;
     AUTO(json_decref)
     json_t *answer = channel_ask(&gdb->channel, "-target-select --thread-group i%u core /proc/%d/fd/%d",
-                                 process->inferior, getpid(), core_fd);
+                                 process->inferior, getpid(), process->core_fd);
     if (answer_error(answer)) {
         attach_vacate(gdb, process);
         driver_forget(gdb, process);

@@ -63,6 +63,7 @@ void channel_kill(struct channel *channel, const char *why)
     uint64_t deadline = clock_now_ns() + 5 * NS_PER_S;
     while (waitpid(channel->pid, NULL, WNOHANG) == 0 && clock_now_ns() < deadline)
         poll(NULL, 0, 1);
+    channel->mourn(channel->context);
 }
 
 static void receive(struct channel *channel)

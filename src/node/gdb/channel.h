@@ -16,6 +16,8 @@ struct channel {
     /* Gets each notification, and must not use the channel. "breakpoint-modified" has only "number", "times",
      * and "log": what gdb has complained of since the last one. */
     void (*notify)(void *context, json_t *notification);
+    /* Called once, when gdb is gone, for whatever reason. */
+    void (*mourn)(void *context);
     void *context;
     uint64_t patience_ns; /* for a gdb that neither speaks nor computes */
 
@@ -26,7 +28,7 @@ struct channel {
     struct channel *next_busy;
 };
 
-/* `channel` starts zeroed but for `notify` and `context`. It must be closed even if this fails. */
+/* `channel` starts zeroed but for its functions and `context`. It must be closed even if this fails. */
 MUST_USE bool channel_open(struct channel *channel, const char *program, struct error *err);
 /* Lets gdb detach and exit. */
 void channel_close(struct channel *channel);

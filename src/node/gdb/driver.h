@@ -39,7 +39,8 @@ struct process {
     } state;
     unsigned inferior;
     uint64_t attach_token;
-    bool is_core, is_stopped;
+    bool is_core, is_stopped, has_been_watched;
+    int core_fd;
     VEC(struct thread *) threads;
     words libraries; /* the patterns of those whose symbols have been read */
     struct tally *tallies;
@@ -61,6 +62,8 @@ struct held_file {
 struct point {
     json_t *settings;
     bool is_watch;
+    const char *language; /* that its breakpoint is in */
+    bool is_language_settled;
     unsigned breakpoint; /* gdb's number, or 0 */
     char *condition;     /* as gdb is to read it, or NULL */
     char *problem;       /* why it is set in no process, or NULL */
@@ -70,6 +73,7 @@ struct gdb {
     struct channel channel;
     uint64_t version_token, debug_folder_token; /* 0 once they are answered */
     char *debug_folder;
+    bool is_finishing;
     sigset_t held;
     VEC(struct process *) processes;
     VEC(struct inferior) inferiors; /* from number FIRST_INFERIOR */
@@ -104,13 +108,14 @@ void driver_await_start(struct gdb *gdb);
 /* NULL unless it is attached. */
 struct process *driver_process(const struct gdb *gdb, pid_t pid);
 void driver_forget(struct gdb *gdb, struct process *process);
-/* Whether gdb looks in the system's folder of separate debug files, which is slow for the C library. */
-void driver_use_debug_folder(struct gdb *gdb, bool is_used);
+/* Whether gdb looks for binaries' separate debug files and Python printers, which are slow for the C library.
+ */
+void driver_read_extras(struct gdb *gdb, bool is_used);
 
 /* files.c */
 
-/* A name by which gdb can open the process's program, the same for all that run it. The caller owns it. */
-MUST_USE char *files_program(struct gdb *gdb, pid_t pid, struct error *err);
+/* A name by which gdb can open the program that `link` leads to, the same each time. The caller owns it. */
+MUST_USE char *files_program(struct gdb *gdb, const char *link, struct error *err);
 /* Makes gdb find libraries as this process does; with 0, as the caller does. */
 void files_view_as(struct gdb *gdb, pid_t pid);
 
@@ -149,6 +154,8 @@ void signals_choose(struct gdb *gdb, struct thread *thread, int signal);
 /* `frame` is gdb's description of it, or NULL. */
 struct scope frames_scope(struct gdb *gdb, struct process *process, const struct thread *thread, size_t level,
                           const json_t *frame);
+/* gdb's name for it, by the file's ending. */
+const char *frames_language_of(const char *file);
 void frames_set_language(struct scope *scope, const char *language);
 MUST_USE bool frames_find(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address address,
                           struct scope *scope);

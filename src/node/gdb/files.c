@@ -14,10 +14,10 @@ static bool is_same_file(const char *path, const char *other)
 }
 
 /* gdb resolves links by name where it can. If another file has that name here, only a copy is safe. */
-static int hold(const char *link, const char *name, off_t size)
+static int hold(const char *link, bool has_namesake, off_t size)
 {
     int fd = open(link, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || access(name, F_OK) != 0)
+    if (fd < 0 || !has_namesake)
         return fd;
     AUTO(close) int original = fd;
     int copy = memfd_create("program", MFD_CLOEXEC);
@@ -27,7 +27,7 @@ static int hold(const char *link, const char *name, off_t size)
     return -1;
 }
 
-static int held_descriptor(struct gdb *gdb, const char *link, const char *name)
+static int held_descriptor(struct gdb *gdb, const char *link, bool has_namesake)
 {
     struct stat status;
     if (stat(link, &status) != 0)
@@ -35,7 +35,7 @@ static int held_descriptor(struct gdb *gdb, const char *link, const char *name)
     VEC_EACH(file, &gdb->files)
         if (file->device == status.st_dev && file->inode == status.st_ino)
             return file->fd;
-    int fd = hold(link, name, status.st_size);
+    int fd = hold(link, has_namesake, status.st_size);
     if (fd >= 0)
         VEC_PUSH(&gdb->files, (struct held_file){ status.st_dev, status.st_ino, fd });
     return fd;
@@ -50,17 +50,16 @@ static bool is_plain(const char *name)
     return true;
 }
 
-char *files_program(struct gdb *gdb, pid_t pid, struct error *err)
+char *files_program(struct gdb *gdb, const char *link, struct error *err)
 {
-    AUTO(free) char *link = xasprintf("/proc/%d/exe", pid);
     char name[PATH_MAX] = "";
-    bool is_here = readlink(link, name, sizeof name - 1) > 0 && is_same_file(link, name);
+    bool is_here = realpath(link, name) && is_same_file(link, name);
     if (is_here && is_plain(name))
         return xstrdup(name);
-    int fd = held_descriptor(gdb, link, is_here ? "" : name);
+    int fd = held_descriptor(gdb, link, !is_here && access(name, F_OK) == 0);
     if (fd >= 0)
         return xasprintf("/proc/%d/fd/%d", getpid(), fd);
-    error_from_errno(err, "cannot open the program of process %d", pid);
+    error_from_errno(err, "cannot open %s", link);
     return NULL;
 }
 

@@ -22,7 +22,7 @@ struct search {
     bool is_complete;
 };
 
-static bool is_fortran_file(const char *file)
+const char *frames_language_of(const char *file)
 {
     static const char *const endings[] = {
         "f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "f18"
@@ -30,15 +30,15 @@ static bool is_fortran_file(const char *file)
     const char *dot = strrchr(file, '.');
     for (size_t i = 0; dot && i < ARRAY_LEN(endings); i++)
         if (strcasecmp(dot + 1, endings[i]) == 0)
-            return true;
-    return false;
+            return "fortran";
+    return text_ends_with(file, ".c") ? "c" : "c++";
 }
 
 struct scope frames_scope(struct gdb *gdb, struct process *process, const struct thread *thread, size_t level,
                           const json_t *frame)
 {
     struct scope scope = { .gdb = gdb, .process = process, .scan_budget = SCAN_BUDGET };
-    scope.is_fortran = is_fortran_file(mi_text_at(frame, "file"));
+    scope.is_fortran = text_equal(frames_language_of(mi_text_at(frame, "file")), "fortran");
     snprintf(scope.options, sizeof scope.options, "--thread %u --frame %zu", thread->id, level);
     return scope;
 }
@@ -70,11 +70,12 @@ static bool read_library(struct search *search, const char *path, bool is_wanted
     for (char *at = pattern; at[1]; at++)
         if (!isalnum((unsigned char)*at))
             *at = '.';
-    if (is_wanted)
-        driver_use_debug_folder(search->gdb, true);
+    bool needs_extras = is_wanted || strstr(pattern, "libstdc");
+    if (needs_extras)
+        driver_read_extras(search->gdb, true);
     bool is_new = frames_read_libraries(search->gdb, search->process, search->options, pattern);
-    if (is_wanted)
-        driver_use_debug_folder(search->gdb, false);
+    if (needs_extras)
+        driver_read_extras(search->gdb, false);
     return is_new;
 }
 
@@ -175,13 +176,18 @@ bool frames_find(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address add
     AUTO(json_decref) json_t *frames = json_array();
     struct search search = { .gdb = gdb, .process = process, .thread = thread, .frames = frames };
     snprintf(search.options, sizeof search.options, "--thread %u", thread->id);
+    /* gdb keeps the frames that it has unwound only for the selected thread. */
+    channel_post(&gdb->channel, "-thread-select %u", thread->id);
     size_t level;
     if (!find_level(&search, address, &level))
         return false;
     const json_t *frame = frame_at(&search, level);
     *scope = frames_scope(gdb, process, thread, level, frame);
     /* Its printers come with it. */
-    if (!scope->is_fortran && !text_ends_with(mi_text_at(frame, "file"), ".c"))
+    if (text_equal(frames_language_of(mi_text_at(frame, "file")), "c++")) {
+        driver_read_extras(gdb, true);
         frames_read_libraries(gdb, process, search.options, "libstdc");
+        driver_read_extras(gdb, false);
+    }
     return true;
 }

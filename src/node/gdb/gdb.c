@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "node/gdb/driver.h"
+#include "node/gdb/repair.h"
 
 enum {
     OLDEST_VERSION = 8
@@ -49,6 +50,26 @@ static char *find_gdb(struct error *err)
     return program;
 }
 
+/* The processes are running already, so they are stopped before the slower work. */
+static void mourn(void *context)
+{
+    struct gdb *gdb = context;
+    VEC_EACH(process, &gdb->processes)
+        if ((*process)->state == ATTACHED && !(*process)->is_core && !gdb->is_finishing)
+            kill((*process)->pid, SIGSTOP);
+    VEC_EACH(slot, &gdb->processes) {
+        const struct process *process = *slot;
+        if ((process->state != ATTACHED && process->state != ATTACHING) || process->is_core)
+            continue;
+        repair_code(process->pid);
+        if (process->has_been_watched)
+            repair_debug_registers(process->pid);
+        /* A caller that has not yet learnt of the death expects running processes to run. */
+        if (gdb->is_finishing ? process->state == ATTACHING : !process->is_stopped)
+            kill(process->pid, SIGCONT);
+    }
+}
+
 struct gdb *gdb_start(struct error *err)
 {
     AUTO(free) char *program = find_gdb(err);
@@ -57,6 +78,7 @@ struct gdb *gdb_start(struct error *err)
     AUTO(gdb_finish) struct gdb *gdb = xcalloc(1, sizeof *gdb);
     struct channel *channel = &gdb->channel;
     channel->notify = threads_notify;
+    channel->mourn = mourn;
     channel->context = gdb;
     gdb->counts = json_object();
     gdb->causes = json_array();
@@ -102,11 +124,14 @@ void driver_await_start(struct gdb *gdb)
     gdb->version_token = gdb->debug_folder_token = 0;
 }
 
-void driver_use_debug_folder(struct gdb *gdb, bool is_used)
+void driver_read_extras(struct gdb *gdb, bool is_used)
 {
     /* An empty name would mean the root folder. Until gdb has told its own, the usual one serves. */
     const char *folder = gdb->debug_folder ? gdb->debug_folder : "/usr/lib/debug";
     channel_post(&gdb->channel, "-gdb-set debug-file-directory %s", is_used ? folder : "/dev/null");
+    /* With points, libraries are read unasked, and libstdc++ may be among them. */
+    channel_post(&gdb->channel, "-gdb-set auto-load python-scripts %s",
+                 is_used || gdb->points.count ? "on" : "off");
 }
 
 void gdb_hold_signals(struct gdb *gdb, const sigset_t *held)
@@ -142,29 +167,20 @@ void driver_forget(struct gdb *gdb, struct process *process)
         free(process->tallies[i].watch_function);
         VEC_FREE(&process->tallies[i].visit_pcs);
     }
+    if (process->is_core)
+        close(process->core_fd);
     threads_clear(process);
     words_deinit(&process->libraries);
     free(process->tallies);
     free(process);
 }
 
-/* gdb's own detaching at its exit would leave hardware watchpoints to chance. */
-static void let_all_go(struct gdb *gdb)
-{
-    VEC_EACH(process, &gdb->processes)
-        for (size_t i = 0; i < gdb->points.count; i++)
-            watch_remove(gdb, &(*process)->tallies[i]);
-    channel_close(&gdb->channel);
-    VEC_EACH(process, &gdb->processes)
-        if ((*process)->state == ATTACHING && !(*process)->is_core)
-            kill((*process)->pid, SIGCONT);
-}
-
 void gdb_finish(struct gdb *gdb)
 {
     if (!gdb)
         return;
-    let_all_go(gdb);
+    gdb->is_finishing = true;
+    channel_close(&gdb->channel);
     while (gdb->processes.count > 0)
         driver_forget(gdb, gdb->processes.items[0]);
     VEC_EACH(inferior, &gdb->inferiors)

@@ -18,26 +18,47 @@ static char *find_refusal(struct point *point)
         return xstrdup("its condition is refused: " EXPRESSION_REFUSAL);
     const char *location = mi_text_at(point->settings, "location");
     location += strspn(location, " \t");
-    /* After a star comes an expression for the address. */
-    AUTO(free) char *address = expression_make_harmless(*location == '*' ? location : "");
-    if (!address)
-        return xstrdup("its location is refused: " EXPRESSION_REFUSAL);
+    /* One that gdb cannot write to would also make every attach fail halfway. */
+    if (*location == '*')
+        return xstrdup("an address differs between processes; give FILE:LINE or a function");
     return *location || point->is_watch ? NULL : xstrdup("it has no location");
 }
 
-static void insert(struct gdb *gdb, struct point *point)
+/* gdb reads a breakpoint's location and condition in the language that it was made in. */
+static json_t *insert(struct gdb *gdb, const struct point *point, const char *language)
+{
+    AUTO(free) char *where = mi_quote(mi_text_at(point->settings, "location"));
+    /* A watchpoint's condition is about its changes, not about its location. */
+    AUTO(free) char *condition = point->condition && !point->is_watch ? mi_quote(point->condition) : NULL;
+    return channel_ask(&gdb->channel, "-break-insert --language %s -f %s%s -- %s", language,
+                       condition ? "-c " : "", condition ? condition : "", where);
+}
+
+static unsigned number_of(const json_t *answer)
+{
+    return (unsigned)mi_number_at(json_object_get(answer, "bkpt"), "number");
+}
+
+static const char *guess_language(const struct point *point, const char *location)
+{
+    static const char *const operators[] = { ".and.", ".or.", ".not.", ".eq.", ".ne.",
+                                             ".lt.",  ".le.", ".gt.",  ".ge." };
+    for (size_t i = 0; point->condition && i < ARRAY_LEN(operators); i++)
+        if (strcasestr(point->condition, operators[i]))
+            return "fortran";
+    AUTO(free) char *file = xstrndup(location, strcspn(location, ":"));
+    return frames_language_of(file);
+}
+
+static void prepare(struct gdb *gdb, struct point *point)
 {
     const char *location = json_text_at(point->settings, "location");
     point->problem = find_refusal(point);
     if (point->problem || !location)
         return;
-    AUTO(free) char *where = mi_quote(location);
-    /* A watchpoint's condition is about its changes, not about its location. */
-    AUTO(free) char *condition = point->condition && !point->is_watch ? mi_quote(point->condition) : NULL;
-    AUTO(json_decref)
-    json_t *answer = channel_ask(&gdb->channel, "-break-insert -f %s%s -- %s", condition ? "-c " : "",
-                                 condition ? condition : "", where);
-    point->breakpoint = (unsigned)mi_number_at(json_object_get(answer, "bkpt"), "number");
+    point->language = guess_language(point, location);
+    AUTO(json_decref) json_t *answer = insert(gdb, point, point->language);
+    point->breakpoint = number_of(answer);
     if (!point->breakpoint)
         point->problem = xasprintf("gdb cannot set it: %s", mi_text_at(answer, "msg"));
 }
@@ -54,7 +75,7 @@ void gdb_set_points(struct gdb *gdb, const json_t *points)
     {
         struct point point = { .settings = json_deep_copy(settings),
                                .is_watch = json_text_at_is(settings, "kind", "watchpoint") };
-        insert(gdb, VEC_PUSH(&gdb->points, point));
+        prepare(gdb, VEC_PUSH(&gdb->points, point));
     }
 }
 
@@ -130,9 +151,44 @@ static void check_condition(struct gdb *gdb, struct process *process, size_t ind
                                        mi_text_at(gdb->points.items[index].settings, "condition")));
 }
 
+/* Keeps the breakpoint as it is unless it resolves in that language. */
+static void translate(struct gdb *gdb, struct point *point, const struct process *process,
+                      const char *language)
+{
+    AUTO(json_decref) json_t *answer = insert(gdb, point, language);
+    struct point other = { .breakpoint = number_of(answer) };
+    if (!other.breakpoint)
+        return;
+    AUTO(json_decref) json_t *locations = locations_in(gdb, &other, process);
+    bool is_better = json_array_size(locations) > 0;
+    channel_post(&gdb->channel, "-break-delete %u", is_better ? point->breakpoint : other.breakpoint);
+    if (!is_better)
+        return;
+    point->breakpoint = other.breakpoint;
+    point->language = language;
+    point->is_language_settled = true;
+}
+
+/* The first location tells the language. Without one it may be a Fortran name, whose case does not matter. */
+static void settle_language(struct gdb *gdb, struct point *point, const struct process *process)
+{
+    if (point->is_language_settled)
+        return;
+    AUTO(json_decref) json_t *locations = locations_in(gdb, point, process);
+    const json_t *first = json_array_get(locations, 0);
+    const char *language = first ? frames_language_of(mi_text_at(first, "file")) : "fortran";
+    const char *location = mi_text_at(point->settings, "location");
+    bool may_help = first ? point->condition != NULL
+                          : !strchr(location, '.') && strpbrk(location, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    point->is_language_settled = first != NULL;
+    if (may_help && !text_equal(language, point->language))
+        translate(gdb, point, process, language);
+}
+
 static void attach_breakpoint(struct gdb *gdb, struct process *process, size_t index)
 {
-    const struct point *point = &gdb->points.items[index];
+    struct point *point = &gdb->points.items[index];
+    settle_language(gdb, point, process);
     struct tally *tally = &process->tallies[index];
     AUTO(json_decref) json_t *locations = locations_in(gdb, point, process);
     tally->location_count = json_array_size(locations);
@@ -174,7 +230,7 @@ static bool drop(struct gdb *gdb, unsigned number)
         if (point->breakpoint == number) {
             channel_post(&gdb->channel, "-break-delete %u", number);
             point->breakpoint = 0;
-            point->problem = xstrdup("there is no code at its address");
+            point->problem = xstrdup("gdb cannot write its breakpoint into the program");
             is_found = true;
         }
         VEC_EACH(process, &gdb->processes)

@@ -39,7 +39,8 @@ static void note_stop(struct gdb *gdb, json_t *notification)
 {
     bool is_at_point = visits_note_stop(gdb, notification);
     struct thread *thread = thread_of_id(gdb, mi_number_at(notification, "thread-id"));
-    if (!thread)
+    /* A step into an inlined call runs nothing, and tells of the last stop again. */
+    if (!thread || !thread->is_running)
         return;
     thread->is_running = false;
     const char *signal = json_text_at(notification, "signal-name");

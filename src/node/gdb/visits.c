@@ -16,10 +16,11 @@ void visits_note_count(struct gdb *gdb, json_t *notification)
 
 bool visits_note_stop(struct gdb *gdb, json_t *stop)
 {
-    /* A watchpoint whose frame has returned is a cause too. */
+    /* A watchpoint whose frame has returned is a cause too. It is first, since gdb also counts it as a hit.
+     */
     for (char key[16] = "wpnum"; json_object_get(stop, key) && strlen(key) + 1 < sizeof key;
          key[strlen(key)] = '+')
-        json_array_append_new(gdb->causes,
+        json_array_insert_new(gdb->causes, 0,
                               json_pack("{sOsb}", "number", json_object_get(stop, key), "has_ended", true));
     if (json_array_size(gdb->causes) == 0)
         return false;

@@ -59,6 +59,7 @@ static json_t *set(const struct scope *scope, size_t index)
     /* One that cannot be inserted is made all the same. */
     unsigned after = last_number(channel);
     tally->watch = after != before ? after : 0;
+    scope->process->has_been_watched = true;
     const char *failure = answer_error(answer);
     json_t *problem = !failure       ? finish_setting(scope, point, after)
                       : tally->watch ? json_of_text(WATCH_NONE_LEFT)

@@ -1,0 +1,103 @@
+#include "node/gdb/repair.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+enum {
+    PAGE = 4096,
+    TRAP_INSTRUCTION = 0xcc,
+    STOP_WAIT_MS = 1000,
+};
+
+/* Only a page that has been written to can differ from its file. It is then anonymous. */
+static bool is_written(int page_map, uint64_t address)
+{
+    uint64_t entry = 0;
+    if (pread(page_map, &entry, sizeof entry, (off_t)(address / PAGE * sizeof entry)) != sizeof entry)
+        return true;
+    bool is_present_or_swapped = entry >> 62, is_of_file = entry >> 61 & 1;
+    return is_present_or_swapped && !is_of_file;
+}
+
+static void repair_page(int memory, off_t address, int file, off_t offset)
+{
+    uint8_t now[PAGE], original[PAGE];
+    ssize_t size = pread(file, original, PAGE, offset);
+    if (pread(memory, now, PAGE, address) != PAGE)
+        return;
+    for (ssize_t i = 0; i < size; i++)
+        if (now[i] == TRAP_INSTRUCTION && original[i] != now[i] &&
+            !file_write_at(memory, (struct span){ &original[i], 1 }, address + i))
+            return;
+}
+
+/* From a line of /proc/PID/maps, like "7f00-7f80 r-xp 00026000 fe:00 1234 /lib/libc.so.6". */
+static void repair_mapping(pid_t pid, int memory, int page_map, char *line)
+{
+    const char *path = strchr(line, '/');
+    char *at;
+    uint64_t start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
+    if (!path || !text_starts_with(at, " r-xp "))
+        return;
+    uint64_t offset = strtoull(at + strlen(" r-xp "), NULL, 16);
+    AUTO(free) char *seen_from_here = xasprintf("/proc/%d/root%s", pid, path);
+    AUTO(close) int file = open(seen_from_here, O_RDONLY | O_CLOEXEC);
+    for (uint64_t address = start; file >= 0 && address < end; address += PAGE)
+        if (is_written(page_map, address))
+            repair_page(memory, (off_t)address, file, (off_t)(offset + address - start));
+}
+
+static int open_of(pid_t pid, const char *name, int flags)
+{
+    AUTO(free) char *path = xasprintf("/proc/%d/%s", pid, name);
+    return open(path, flags | O_CLOEXEC);
+}
+
+void repair_code(pid_t pid)
+{
+    AUTO(close) int memory = open_of(pid, "mem", O_RDWR);
+    AUTO(close) int page_map = open_of(pid, "pagemap", O_RDONLY);
+    AUTO(free) char *path = xasprintf("/proc/%d/maps", pid);
+    AUTO(buffer_deinit) struct buffer maps = { 0 };
+    struct error gone;
+    if (memory < 0 || !file_read(path, SIZE_MAX, &maps, &gone) || maps.size == 0)
+        return;
+    char *rest;
+    for (char *line = strtok_r(maps.data, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        repair_mapping(pid, memory, page_map, line);
+}
+
+static void repair_thread(pid_t tid)
+{
+    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0)
+        return;
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    int status = 0;
+    for (int waited_ms = 0; waitpid(tid, &status, __WALL | WNOHANG) == 0 && waited_ms < STOP_WAIT_MS;
+         waited_ms++)
+        poll(NULL, 0, 1);
+    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, u_debugreg[7]), NULL);
+    bool has_signal = WIFSTOPPED(status) && status >> 16 == 0 && WSTOPSIG(status) != SIGTRAP;
+    ptrace(PTRACE_DETACH, tid, NULL, (long)(has_signal ? WSTOPSIG(status) : 0));
+}
+
+void repair_debug_registers(pid_t pid)
+{
+    AUTO(free) char *path = xasprintf("/proc/%d/task", pid);
+    DIR *tasks = opendir(path);
+    if (!tasks)
+        return;
+    uint64_t tid;
+    for (struct dirent *task; (task = readdir(tasks));)
+        if (text_to_u64(task->d_name, &tid))
+            repair_thread((pid_t)tid);
+    closedir(tasks);
+}
