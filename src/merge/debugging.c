@@ -93,8 +93,6 @@ static void add_tasks(struct tables *tables, const struct spooled *spooled)
 bool debugging_add_file(struct debugging *debugging, struct tables *tables, struct spooled *spooled,
                         struct error *err)
 {
-    if (spooled->host && !spooled->node.is_debugging)
-        return true;
     if (spooled->tasks.count)
         add_tasks(tables, spooled);
     for (struct cursor c = cursor_over(spooled->events.data, spooled->events.size); cursor_left(&c);) {

@@ -16,7 +16,7 @@ struct debugging {
 
 void debugging_deinit(struct debugging *debugging);
 
-/* Takes what the file has of these, which for a profile's is nothing. */
+/* For any file but that of a profile's agent with tasks. */
 MUST_USE bool debugging_add_file(struct debugging *debugging, struct tables *tables, struct spooled *spooled,
                                  struct error *err);
 

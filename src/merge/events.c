@@ -1,69 +1,110 @@
 #include "merge/events.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
-#include "base/groups.h"
 
 enum {
-    BLOCK_BYTES = 4 * 1024 * 1024
+    BLOCK_BYTES = 4 * 1024 * 1024,
+    RECENT_SHAPES = 8
 };
 
 struct held_event {
     uint64_t realtime_ns;
     size_t arrival;
-    uint32_t shape;       /* INTERN_ABSENT unless it is joined from pieces */
-    struct buffer pieces; /* spans of JSON: the whole event, or the pieces without their shape */
+    struct buffer bytes; /* its JSON; or for a visit, three spans for each value: name, ranks and JSON */
+
+    /* Only for a visit, which is joined from pieces */
+    struct rankset *ranks;
+    uint32_t shape;
+    int64_t visit;
 };
 
-static const char *const own_keys[] = { "ranks", "visit", "values" };
+/* One of a visit's distinct values. */
+struct joined_value {
+    uint32_t name; /* numbered in the order of the user's expressions */
+    struct rankset *ranks;
+    struct span json;
+};
 
 void events_deinit(struct events *events)
 {
-    VEC_EACH(held, &events->list)
-        buffer_deinit(&held->pieces);
-    VEC_FREE(&events->list);
-    VEC_FREE(&events->by_visit);
-    intern_deinit(&events->shapes);
-    json_decref(events->shape_values);
-    intern_deinit(&events->visits);
-}
-
-static struct held_event *hold(struct events *events, uint64_t realtime_ns, uint32_t shape)
-{
-    return VEC_PUSH(&events->list, (struct held_event){ realtime_ns, events->list.count, shape, { 0 } });
-}
-
-/* Moves the keys that differ between a point's hits out of `event`. */
-static json_t *take_own_keys(json_t *event)
-{
-    json_t *own = json_object();
-    for (size_t i = 0; i < ARRAY_LEN(own_keys); i++) {
-        json_object_set(own, own_keys[i], json_object_get(event, own_keys[i]));
-        json_object_del(event, own_keys[i]);
+    VEC_EACH(held, &events->list) {
+        buffer_deinit(&held->bytes);
+        rankset_destroy(held->ranks);
     }
-    return own;
+    VEC_FREE(&events->list);
+    VEC_EACH(shape, &events->shapes)
+        json_decref(*shape);
+    VEC_FREE(&events->shapes);
+    intern_deinit(&events->shape_keys);
+    intern_deinit(&events->visits);
+    VEC_FREE(&events->by_visit);
 }
 
-static void add_piece(struct events *events, uint64_t realtime_ns, json_t *event)
+static struct held_event *hold(struct events *events, uint64_t realtime_ns)
 {
-    AUTO(json_decref) json_t *piece = take_own_keys(event);
-    AUTO(buffer_deinit) struct buffer text = { 0 };
-    bool is_new;
-    json_put(&text, event);
-    uint32_t shape = intern_add(&events->shapes, buffer_span(&text), &is_new);
-    if (!events->shape_values)
-        events->shape_values = json_array();
-    if (is_new)
-        json_array_append(events->shape_values, event);
+    return VEC_PUSH(&events->list,
+                    (struct held_event){ .realtime_ns = realtime_ns, .arrival = events->list.count });
+}
 
-    uint32_t visit =
-        intern_add_pair(&events->visits, shape, (uint64_t)json_integer_at(piece, "visit"), &is_new);
+static uint32_t find_shape(struct events *events, json_t *shape)
+{
+    /* Comparing is much quicker than writing a key, and most runs have few shapes. */
+    for (size_t i = excess_u64(events->shapes.count, RECENT_SHAPES); i < events->shapes.count; i++)
+        if (json_equal(events->shapes.items[i], shape))
+            return (uint32_t)i;
+    AUTO(buffer_deinit) struct buffer key = { 0 };
+    bool is_new;
+    json_put(&key, shape);
+    uint32_t index = intern_add(&events->shape_keys, buffer_span(&key), &is_new);
     if (is_new)
-        VEC_PUSH(&events->by_visit, hold(events, realtime_ns, shape)->arrival);
-    struct held_event *held = &events->list.items[events->by_visit.items[visit]];
+        VEC_PUSH(&events->shapes, json_incref(shape));
+    return index;
+}
+
+static struct held_event *find_visit(struct events *events, uint64_t realtime_ns, uint32_t shape,
+                                     int64_t visit)
+{
+    bool is_new;
+    uint32_t index = intern_add_pair(&events->visits, shape, (uint64_t)visit, &is_new);
+    if (is_new) {
+        struct held_event *added = hold(events, realtime_ns);
+        added->ranks = rankset_create();
+        added->shape = shape;
+        added->visit = visit;
+        VEC_PUSH(&events->by_visit, added->arrival);
+    }
+    struct held_event *held = &events->list.items[events->by_visit.items[index]];
     held->realtime_ns = min_u64(held->realtime_ns, realtime_ns);
-    buffer_resize(&text, 0);
-    json_put(&text, piece);
-    buffer_put_span(&held->pieces, buffer_span(&text));
+    return held;
+}
+
+static void hold_value(struct held_event *held, const json_t *piece, json_t *value)
+{
+    const char *name = json_text_at(value, "name"), *ranks = json_text_at(value, "ranks");
+    if (!name)
+        return;
+    AUTO(buffer_deinit) struct buffer text = { 0 };
+    buffer_put_span(&held->bytes, span_of(name));
+    buffer_put_span(&held->bytes, span_of(ranks ? ranks : json_text_at(piece, "ranks")));
+    json_object_del(value, "ranks");
+    json_put(&text, value);
+    buffer_put_span(&held->bytes, buffer_span(&text));
+}
+
+static void add_piece(struct events *events, uint64_t realtime_ns, json_t *piece)
+{
+    static const char *const own_keys[] = { "ranks", "visit", "values", "seconds", "like" };
+    AUTO(json_decref) json_t *shape = json_copy(piece);
+    for (size_t i = 0; i < ARRAY_LEN(own_keys); i++)
+        json_object_del(shape, own_keys[i]);
+    struct held_event *held =
+        find_visit(events, realtime_ns, find_shape(events, shape), json_integer_at(piece, "visit"));
+    AUTO(rankset_destroy) struct rankset *ranks = json_ranks_at(piece, "ranks");
+    rankset_add_all(held->ranks, ranks);
+    JSON_EACH(value, json_object_get(piece, "values"))
+    hold_value(held, piece, value);
 }
 
 void events_add(struct events *events, uint64_t realtime_ns, struct span json)
@@ -77,79 +118,69 @@ void events_add(struct events *events, uint64_t realtime_ns, struct span json)
     events->last_ns = max_u64(events->last_ns, realtime_ns);
     events->has_failure |= text_equal(kind, "signal") || text_equal(kind, "abort");
     events->has_ended_job |= json_is_true_at(event, "ended_job");
-    if (text_equal(kind, "tracepoint") || text_equal(kind, "watchpoint"))
+    if (text_equal(kind, "tracepoint") || text_equal(kind, "watchpoint")) {
         add_piece(events, realtime_ns, event);
-    else
-        buffer_put_span(&hold(events, realtime_ns, INTERN_ABSENT)->pieces, json);
+        return;
+    }
+    json_object_del(event, "seconds");
+    json_put(&hold(events, realtime_ns)->bytes, event);
 }
 
-/* `names` numbers the values' names, so that the joined list can keep the order of the user's expressions. */
-static void group_values(const json_t *piece, struct groups *values, struct intern *names)
+/* Ends an object that has members already with those of `object`, which is compact JSON and has some too. */
+static void put_members(struct buffer *out, struct span object)
 {
-    JSON_EACH(value, json_object_get(piece, "values"))
-    {
-        if (!json_is_object(value))
-            continue;
-        AUTO(rankset_destroy)
-        struct rankset *ranks = json_ranks_at(json_object_get(value, "ranks") ? value : piece, "ranks");
-        json_object_del(value, "ranks");
-        intern_add(names, span_of(json_text_at(value, "name")), NULL);
-        groups_add_ranks(values, ranks, json_incref(value));
-    }
+    buffer_puts(out, ",");
+    buffer_append(out, (const char *)object.data + 1, object.size - 1);
 }
 
-static json_t *list_values(struct groups *values, const struct intern *names)
+static int compare_values(const void *left, const void *right)
 {
-    AUTO(json_decref) json_t *by_name = json_array();
-    for (size_t i = 0; i < intern_count(names); i++)
-        json_array_append_new(by_name, json_array());
-    groups_sort(values);
-    VEC_EACH(group, &values->list) {
-        json_t *value = json_copy(group->value);
-        json_object_set_new(value, "ranks", json_of_ranks(group->ranks));
-        json_array_append_new(
-            json_array_get(by_name, intern_find(names, span_of(json_text_at(value, "name")))), value);
-    }
-    json_t *list = json_array();
-    JSON_EACH(named, by_name)
-    json_array_extend(list, named);
-    return list;
+    const struct joined_value *a = left, *b = right;
+    return a->name != b->name ? COMPARE(a->name, b->name)
+                              : COMPARE(rankset_next(a->ranks, 0), rankset_next(b->ranks, 0));
 }
 
-static json_t *join(const struct held_event *held)
+static void put_values(const struct held_event *held, struct buffer *out)
 {
-    AUTO(rankset_destroy) struct rankset *ranks = rankset_create();
-    AUTO(groups_deinit) struct groups values = { 0 };
-    AUTO(intern_deinit) struct intern names = { 0 };
-    json_t *event = json_object();
-    for (struct cursor c = cursor_over(held->pieces.data, held->pieces.size); cursor_left(&c);) {
-        AUTO(json_decref) json_t *piece = json_parse(cursor_span(&c));
-        AUTO(rankset_destroy) struct rankset *own = json_ranks_at(piece, "ranks");
-        rankset_add_all(ranks, own);
-        group_values(piece, &values, &names);
-        json_object_set_new(event, "visit", json_integer(json_integer_at(piece, "visit")));
+    AUTO(intern_deinit) struct intern names = { 0 }, keys = { 0 };
+    VEC(struct joined_value) values = { 0 };
+    for (struct cursor c = cursor_over(held->bytes.data, held->bytes.size); cursor_left(&c);) {
+        uint32_t name = intern_add(&names, cursor_span(&c), NULL);
+        AUTO(free) char *text = text_of_span(cursor_span(&c));
+        struct span json = cursor_span(&c);
+        uint32_t index = intern_add(&keys, json, NULL);
+        while (index >= values.count)
+            VEC_PUSH(&values, (struct joined_value){ name, rankset_create(), json });
+        struct error ignored;
+        AUTO(rankset_destroy) struct rankset *ranks = rankset_parse(text, INT32_MAX, &ignored);
+        rankset_add_all(values.items[index].ranks, ranks);
     }
-    json_object_set_new(event, "ranks", json_of_ranks(ranks));
-    json_object_set_new(event, "values", list_values(&values, &names));
-    return event;
+    VEC_SORT(&values, compare_values);
+    VEC_EACH(value, &values) {
+        AUTO(free) char *ranks = rankset_format(value->ranks);
+        buffer_printf(out, "%s{\"ranks\":\"%s\"", value == values.items ? "" : ",", ranks);
+        put_members(out, value->json);
+        rankset_destroy(value->ranks);
+    }
+    VEC_FREE(&values);
 }
 
 /* `firsts` has, for each shape, 1 more than the index of the first event that was stored with it. */
-static json_t *event_to_store(const struct events *events, size_t index, size_t *firsts)
+static void put_visit(const struct events *events, size_t index, size_t *firsts, struct buffer *out)
 {
     const struct held_event *held = &events->list.items[index];
-    if (held->shape == INTERN_ABSENT) {
-        struct cursor c = cursor_over(held->pieces.data, held->pieces.size);
-        return json_parse(cursor_span(&c));
-    }
-    json_t *event = join(held);
+    AUTO(free) char *ranks = rankset_format(held->ranks);
+    buffer_printf(out, ",\"ranks\":\"%s\",\"visit\":%" PRId64 ",\"values\":[", ranks, held->visit);
+    put_values(held, out);
+    buffer_puts(out, "]");
     if (firsts[held->shape]) {
-        json_object_set_new(event, "like", json_integer((json_int_t)firsts[held->shape] - 1));
-    } else {
-        json_object_update_missing(event, json_array_get(events->shape_values, held->shape));
-        firsts[held->shape] = index + 1;
+        buffer_printf(out, ",\"like\":%zu}", firsts[held->shape] - 1);
+        return;
     }
-    return event;
+    AUTO(buffer_deinit) struct buffer shape = { 0 };
+    json_put(&shape, events->shapes.items[held->shape]);
+    put_members(out, buffer_span(&shape));
+    firsts[held->shape] = index + 1;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -161,14 +192,17 @@ static int compare_times(const void *left, const void *right)
 
 bool events_store(struct events *events, struct run *run, struct error *err)
 {
-    AUTO(free) size_t *firsts = xcalloc(intern_count(&events->shapes), sizeof *firsts);
+    AUTO(free) size_t *firsts = xcalloc(events->shapes.count, sizeof *firsts);
     AUTO(buffer_deinit) struct buffer lines = { 0 };
     VEC_SORT(&events->list, compare_times);
     for (size_t i = 0; i < events->list.count; i++) {
-        AUTO(json_decref) json_t *event = event_to_store(events, i, firsts);
-        uint64_t us = excess_u64(events->list.items[i].realtime_ns, run_job(run)->started_ns) / NS_PER_US;
-        json_object_set_new(event, "seconds", json_real((double)us / 1e6));
-        json_put(&lines, event);
+        const struct held_event *held = &events->list.items[i];
+        buffer_printf(&lines, "{\"seconds\":%.6f",
+                      seconds_of(excess_u64(held->realtime_ns, run_job(run)->started_ns)));
+        if (held->ranks)
+            put_visit(events, i, firsts, &lines);
+        else
+            put_members(&lines, buffer_span(&held->bytes));
         buffer_puts(&lines, "\n");
         if (lines.size < BLOCK_BYTES && i + 1 < events->list.count)
             continue;

@@ -8,8 +8,8 @@
 /* Starts zeroed. */
 struct events {
     VEC(struct held_event) list;
-    struct intern shapes; /* what a point's hits share: all but their ranks, visit and values */
-    json_t *shape_values; /* a list of those, or NULL */
+    VEC(json_t *) shapes; /* what a point's hits share: all but their ranks, visit and values */
+    struct intern shape_keys;
     struct intern visits; /* a shape and a visit */
     VEC(size_t) by_visit; /* for each of `visits`, its index in `list` */
 

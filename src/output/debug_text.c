@@ -40,7 +40,8 @@ static void put_events(const struct outline *outline, struct buffer *out)
         AUTO(free) char *heading = wording_heading(outline->debrief, *event);
         AUTO(free) char *text = wording_event(*event);
         put_heading(out, heading);
-        put_paragraph(out, "  ", text);
+        if (*event != outline->debrief->verdict)
+            put_paragraph(out, "  ", text);
         text_put_event(outline, *event, out);
     }
     if (outline->events_left_out.count)

@@ -81,7 +81,7 @@ static void fill_buckets(const struct plot *plot, int line, struct bucket *bucke
 }
 
 /* Out along the largest numbers and back along the least, which for one number a column is a line. */
-static void put_series(const struct plot *plot, int line)
+static void put_series(const struct plot *plot, int line, const char *colour)
 {
     struct bucket buckets[COLUMNS + 1] = { 0 };
     AUTO(buffer_deinit) struct buffer path = { 0 }, dots = { 0 };
@@ -95,9 +95,9 @@ static void put_series(const struct plot *plot, int line)
         buffer_printf(&dots, "M%d %.1fh0", LEFT + x, y);
     }
     if (path.size)
-        buffer_printf(plot->out, "<path class=\"line band c%d\" d=\"%sZ\"/>", line < 0 ? 0 : line, path.data);
+        buffer_printf(plot->out, "<path class=\"line band %s\" d=\"%sZ\"/>", colour, path.data);
     if (path.size && plot->column->samples.count <= MOST_DOTTED)
-        buffer_printf(plot->out, "<path class=\"line dots c%d\" d=\"%s\"/>", line < 0 ? 0 : line, dots.data);
+        buffer_printf(plot->out, "<path class=\"line dots %s\" d=\"%s\"/>", colour, dots.data);
 }
 
 static void put_nans(const struct plot *plot)
@@ -171,9 +171,9 @@ static void plot_column(const struct trace *trace, const struct trace_column *co
     put_axes(&plot);
     bool has_lines = do_ranks_differ && rankset_count(trace->ranks) <= TRACE_MOST_LINES;
     for (int line = 0; has_lines && line < (int)rankset_count(trace->ranks); line++)
-        put_series(&plot, line);
+        put_series(&plot, line, phrase_format("c%d", line).text);
     if (!has_lines)
-        put_series(&plot, -1);
+        put_series(&plot, -1, do_ranks_differ || rankset_count(trace->ranks) < 2 ? "c0" : "all");
     put_nans(&plot);
     buffer_puts(out, "</svg></figure>\n");
     drawn->count++;

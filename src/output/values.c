@@ -19,6 +19,17 @@ static struct value_cell cell_of_variant(const struct variant *variant)
     return (struct value_cell){ text, mark_of(variant), !variant->is_missing };
 }
 
+/* Six digits are enough for a range of fractions, if they tell its ends apart. */
+static char *range_of(const struct variant *least, const struct variant *most, const char *besides)
+{
+    struct phrase from = phrase_format("%.6g", least->number), to = phrase_format("%.6g", most->number);
+    if (least->number == most->number)
+        return xasprintf("%s%s", least->text, besides);
+    bool may_round = !text_equal(from.text, to.text);
+    return xasprintf("%s to %s%s", may_round && strchr(least->text, '.') ? from.text : least->text,
+                     may_round && strchr(most->text, '.') ? to.text : most->text, besides);
+}
+
 struct value_cell value_cell_of(const struct variable *variable, const struct rankset *ranks)
 {
     const struct variant *any = NULL, *least = NULL, *most = NULL;
@@ -43,13 +54,14 @@ struct value_cell value_cell_of(const struct variable *variable, const struct ra
         return any ? cell_of_variant(any) : (struct value_cell){ xstrdup(""), "", false };
 
     struct value_cell cell = { .mark = has_nan ? "NaN" : are_all_odd ? "odd" : "" };
-    const char *besides = numbers + missing < count ? ", or no number" : missing ? ", or unknown" : "";
+    const char *besides = has_nan                     ? ", or NaN"
+                          : numbers + missing < count ? ", or infinite"
+                          : missing                   ? ", or unknown"
+                                                      : "";
     if (variable->is_rank)
         cell.text = xstrdup("equals the rank");
-    else if (least && variable->least && least->number < most->number)
-        cell.text = xasprintf("%s to %s%s", least->text, most->text, besides);
     else if (least && variable->least)
-        cell.text = xasprintf("%s%s", least->text, besides);
+        cell.text = range_of(least, most, besides);
     else
         cell.text = xasprintf("%s different values", phrase_count(count).text);
     return cell;

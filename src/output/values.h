@@ -45,9 +45,9 @@ NEVER_NULL char *trace_title(const struct trace *trace);
 /* Sentences on where it is, how often it was hit, and its first NaN. */
 NEVER_NULL char *trace_describe(const struct trace *trace);
 
-/* The next run of variables that belong to one function, starting at `from`; sorts nothing. */
-size_t variables_group_end(const variables *list, size_t from);
 /* Reads an event's values, with each function's together, and the function of the `own` ranks first. */
 void variables_by_function(const json_t *values, const struct rankset *own, variables *list);
-/* "Arguments and locals of relax". `frame` names the function where the values do not, and may be NULL. */
+/* Where the function's variables that start at `from` end. */
+size_t variables_group_end(const variables *list, size_t from);
+/* "Arguments and locals in relax". `frame` names the function where the values do not, and may be NULL. */
 struct phrase variables_title(const variables *list, size_t from, const json_t *frame);

@@ -1,0 +1,1 @@
+target_link_libraries(output_test_debriefs PRIVATE sonde_merge)
