@@ -216,7 +216,8 @@ static void on_refusal(struct uplink *uplink)
     else if (++uplink->refusals < MOST_REFUSALS)
         enter(uplink, STAGE_PAUSED, REFUSAL_PAUSE_MS);
     else
-        give_up(uplink, uplink->id ? "the session has died" : "the session cannot be reached");
+        give_up(uplink, uplink->id ? "the session has died, or the network to it is down"
+                                   : "the session cannot be reached");
 }
 
 static void tend_call_to_root(struct uplink *uplink)
