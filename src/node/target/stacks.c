@@ -197,7 +197,7 @@ static const char *problem_of(const struct stack_reader *reader, struct image *i
                "or "
                "install its debug symbols.";
     return "%s has code that was built without -g, so its frames have no lines or variables. Build it with "
-           "-g.";
+           "-g, or install its debug symbols.";
 }
 
 void stack_reader_take_problems(struct stack_reader *reader, words *problems)

@@ -12,7 +12,8 @@
  *
  * or is a marker, with role "marker", a null function, file and line, and one of:
  *
- *   "omitted": N      frames of a deep recursion that are left out here
+ *   "omitted": N      frames of a deep recursion that are left out here. After an overflow, N differs a
+ *                     little between processes, since their stacks start at random places
  *   "signal": true    the frames before it are a signal handler's
  *   "partial": true   last: unwinding failed here
  *
@@ -40,8 +41,10 @@ struct frame_address {
 struct stack {
     json_t *frames;
     VEC(struct frame_address) addresses; /* one for each frame */
-    words functions; /* every name on the unfolded stack, innermost first, up to the user's first frame */
-    uint64_t depth;  /* of the unfolded stack */
+    /* Every name on the unfolded stack, innermost first, up to but without the user's first frame. A frame
+     * may give two: its symbol, and the name that it was called by. */
+    words functions;
+    uint64_t depth; /* of the unfolded stack, in real frames */
 };
 
 void stack_deinit(struct stack *stack);
@@ -51,7 +54,8 @@ NEVER_NULL struct stack_reader *stack_reader_create(void);
 void stack_reader_destroy(struct stack_reader *reader);
 DEFINE_AUTO(stack_reader_destroy, struct stack_reader *)
 
-/* Sees the process's libraries as they are now, through its own mounts. Cheap: make one for each stop. */
+/* Sees the process's libraries as they are now, through its own mounts. Cheap: make one for each stop. It
+ * holds one descriptor. */
 MUST_USE struct stack_source *stack_source_of_process(struct stack_reader *reader, pid_t pid,
                                                       struct error *err);
 /* The core must outlive it. */

@@ -94,8 +94,9 @@ static void assert_source_is_newer(time_t built, bool expected)
     assert_int_equal(utimensat(AT_FDCWD, "program", (struct timespec[]){ { built, 0 }, { built, 0 } }, 0), 0);
     subject_start("./program", "plain", NULL);
     AUTO(stack_deinit) struct stack stack = crash();
+    const char *path = json_text_at(json_array_get(stack.frames, 0), "file");
     AUTO(stack_source_destroy) struct stack_source *source = open_source();
-    AUTO(json_decref) json_t *file = stack_source_file(source, FIXTURE_SOURCES "/crashes.c");
+    AUTO(json_decref) json_t *file = stack_source_file(source, path);
     assert_contains(json_text_at(file, "text"), "@store");
     assert_int_equal(json_is_true_at(file, "is_newer"), expected);
     assert_null(stack_source_file(source, "/dev/zero"));
