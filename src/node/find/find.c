@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "node/find/tasks.h"
+#include "node/target/core.h"
 
 void find_search_job(words *search, uint64_t job_id)
 {
@@ -71,7 +72,10 @@ static bool find_core(char *const values[], found_ranks *ranks)
         return false;
     struct found_rank found = { .rank = (uint32_t)rank, .size = (uint32_t)size, .core = xstrdup(values[2]) };
     found.program = text_equal(values[3], "-") ? NULL : xstrdup(values[3]);
-    words_add(&found.command, found.program ? found.program : found.core);
+    struct error ignored; /* the caller meets it again, when it opens the core */
+    AUTO(core_close) struct core *core = core_open(found.core, found.program, &ignored);
+    if (core)
+        core_arguments(core, &found.command);
     VEC_PUSH(ranks, found);
     return true;
 }
