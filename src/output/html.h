@@ -28,5 +28,6 @@ void html_put_excerpt(const struct outline *outline, const json_t *place, uint32
 /* html_plots.c: each appends nothing if there is nothing to draw */
 
 void html_plot_trace(const struct trace *trace, struct buffer *out);
+bool html_can_plot(const struct variable *variable);
 void html_plot_variable(const struct variable *variable, struct buffer *out);
 void html_plot_cycle(const json_t *event, struct buffer *out);

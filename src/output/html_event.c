@@ -3,6 +3,7 @@
 
 enum {
     SOURCE_REACH = 4,
+    MOST_OPEN = 2,
     MOST_LEVELS = 40,
     MOST_OPERATIONS = 8,
     FEWEST_VALUE_ROWS = 4,
@@ -101,20 +102,33 @@ static void put_variable(const struct view *view, const struct variable *variabl
     buffer_puts(out, "</tbody>");
 }
 
+static void put_value_table(const struct view *view, const variables *list, size_t from, size_t end)
+{
+    bool has_plots = false;
+    for (size_t i = from; i < end; i++)
+        has_plots |= html_can_plot(&list->items[i]);
+    html_printf(
+        view->out,
+        "<div class=\"wide\"><table class=\"values\"><thead><tr><th>Name</th><th>Ranks</th><th>Value</th>"
+        "<th class=\"spread\">%s</th></tr></thead>\n",
+        has_plots ? "By rank" : "");
+    for (size_t i = from; i < end; i++)
+        put_variable(view, &list->items[i]);
+    buffer_puts(view->out, "</table></div>");
+}
+
 static void put_values(const struct view *view, const json_t *values, const json_t *frame, bool is_open)
 {
     AUTO(variables_deinit) variables list = { 0 };
     variables_by_function(values, view->own, &list);
     size_t from = 0;
     for (size_t shown = 0; from < list.count && shown < view->outline->most_rows; shown++) {
-        html_printf(
-            view->out,
-            "<details class=\"fold\"%s><summary>%s</summary><div class=\"wide\"><table class=\"values\">"
-            "<thead><tr><th>Name</th><th>Ranks</th><th>Value</th><td class=\"spread\"></td></tr></thead>\n",
-            is_open && shown < 2 ? " open" : "", variables_title(&list, from, frame).text);
-        for (size_t end = variables_group_end(&list, from); from < end; from++)
-            put_variable(view, &list.items[from]);
-        buffer_puts(view->out, "</table></div></details>\n");
+        size_t end = variables_group_end(&list, from);
+        html_printf(view->out, "<details class=\"fold\"%s><summary>%s</summary>",
+                    is_open && shown < MOST_OPEN ? " open" : "", variables_title(&list, from, frame).text);
+        put_value_table(view, &list, from, end);
+        buffer_puts(view->out, "</details>\n");
+        from = end;
     }
     put_more(view->out, list.count - from, "variable");
 }
@@ -126,7 +140,7 @@ static void put_threads(const struct view *view)
     if (!count)
         return;
     html_printf(view->out, "<details class=\"fold\"%s><summary>Other threads</summary>\n",
-                count <= 2 ? " open" : "");
+                count <= MOST_OPEN ? " open" : "");
     for (size_t i = 0; i < shown; i++) {
         const json_t *group = json_array_get(threads, i);
         html_printf(view->out, "<div class=\"branch\"><span class=\"ranks\">%s</span>",

@@ -212,11 +212,16 @@ static void put_strip_column(const struct bucket *bucket, struct scale up, doubl
                       STRIP_MARGIN + height * (1 - scale_share(up, bucket->least)));
 }
 
-void html_plot_variable(const struct variable *variable, struct buffer *out)
+bool html_can_plot(const struct variable *variable)
 {
     uint64_t count = rankset_count(variable->ranks);
-    if (!variable->least || variable->distinct < 2 || variable->is_rank || count < FEWEST_STRIP_RANKS ||
-        count > MOST_STRIP_RANKS)
+    return variable->least && variable->distinct > 1 && !variable->is_rank && count >= FEWEST_STRIP_RANKS &&
+           count <= MOST_STRIP_RANKS;
+}
+
+void html_plot_variable(const struct variable *variable, struct buffer *out)
+{
+    if (!html_can_plot(variable))
         return;
     struct scale across = { rankset_next(variable->ranks, 0), 0, false };
     RANKSET_EACH(rank, variable->ranks)

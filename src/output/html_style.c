@@ -76,7 +76,7 @@ const char html_style[] =
     /* Pictures */
     "svg{display:block}svg text{fill:var(--dim);font-size:10px}\n"
     ".plots{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(17rem,100%),1fr));gap:.5rem 1.5rem;"
-    "margin:.8rem 0 .4rem}.plots figure{margin:0}.plots figcaption{color:var(--ink)}\n"
+    "margin:.8rem 0 .4rem}.plots figure{margin:0;max-width:24rem}.plots figcaption{color:var(--ink)}\n"
     ".axis{fill:none;stroke:var(--rule)}\n"
     ".line{fill:none;stroke:currentColor;stroke-width:1.5;stroke-linejoin:round;stroke-linecap:round}\n"
     ".dots{stroke-width:4}.band{fill:currentColor;fill-opacity:.22}\n"
