@@ -54,9 +54,11 @@ static void read_views(struct wait_state *state, uint32_t rank)
     {
         uint32_t index = comm_with_id(state, json_integer_at(view, "id"));
         struct wait_comm *comm = &state->comms.items[index];
+        if (!comm->listing && json_object_get(view, "members"))
+            comm->listing = view;
         /* A name is better than a line, and not every member may have given it one. */
-        if (json_object_get(view, "members") &&
-            (!comm->json || (json_text_at(view, "name") && !json_text_at(comm->json, "name")))) {
+        if (json_text_at(view, "name") ? !json_text_at(comm->json, "name")
+                                       : !comm->json && json_text_at(view, "call")) {
             comm->json = view;
             comm->teller = rank;
         }
@@ -99,8 +101,8 @@ static void read_members(struct wait_state *state, uint32_t index)
 {
     struct wait_comm *comm = &state->comms.items[index];
     AUTO(rankset_destroy) struct rankset *local = rankset_create(), *remote = rankset_create();
-    if (!read_runs(json_object_get(comm->json, "members"), state->size, local) ||
-        !read_runs(json_object_get(comm->json, "remote"), state->size, remote))
+    if (!read_runs(json_object_get(comm->listing, "members"), state->size, local) ||
+        !read_runs(json_object_get(comm->listing, "remote"), state->size, remote))
         return;
     struct rankset *members = rankset_copy(local);
     rankset_add_all(members, remote);

@@ -13,7 +13,8 @@
  *                      match first. A send's are at least as many as the like ones that were sent after it
  *   "has_counts"   its communicators have the four lists below. A busy rank leaves them out
  *   "comms"        "id", "entered", "open", "is_lost"; if it waits on it, "members" and "remote" as lists of
- *                  [first, step, count], and "name", or the "call" and "at" that made it; and
+ *                  [first, step, count]; then or if it has sent on it, "name", or the "call" and "at" that
+ *                  made it; and
  *       "recent"       the last collectives, latest first: [call, root, at]
  *       "sent"         for each peer and bucket of tags: [peer, last tag, count, at, checksum]
  *       "received"     [peer, last tag, count, checksum]. A checksum is left out if the last tag gives it
@@ -62,10 +63,11 @@ struct wait_rank {
 };
 
 struct wait_comm {
-    const json_t *json; /* as `teller` has it, with members */
+    const json_t *listing; /* a view with its members */
+    const json_t *json;    /* `teller`'s view, which names it */
     uint32_t teller;
     uint32_t members;   /* a party of both groups, any of which will do */
-    uint32_t sides[2];  /* the same for the teller's own group and its remote one */
+    uint32_t sides[2];  /* the same for each group */
     bool has_strangers; /* a member's counts are not known */
 };
 

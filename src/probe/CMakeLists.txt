@@ -4,8 +4,8 @@ target_link_libraries(sonde_probe PUBLIC sonde_wire)
 
 if(NOT SONDE_SANITIZE)
   add_library(preload SHARED attach.c blocking.c ledger.c ledger_comms.c ledger_members.c ledger_operations.c
-                             ledger_roles.c libc.c mpi_absent.c mpi_bytes.c mpi_call.c mpi_library.c
-                             mpi_requests.c mpi_sites.c mpi_wrappers.c sampler.c signals.c threads.c)
+                             ledger_requests.c ledger_roles.c libc.c mpi_absent.c mpi_bytes.c mpi_call.c
+                             mpi_library.c mpi_requests.c mpi_sites.c mpi_wrappers.c sampler.c signals.c threads.c)
   # An MPI wrapper finds its caller through its frame pointer. blocking.c says why it must have none.
   set_source_files_properties(blocking.c PROPERTIES COMPILE_OPTIONS "-O2;-fomit-frame-pointer")
   target_compile_options(preload PRIVATE -fno-omit-frame-pointer -ftls-model=initial-exec -U_FORTIFY_SOURCE)

@@ -84,6 +84,7 @@ static void start_following(void)
         !members_init() || !comms_init())
         return;
     roles_init();
+    requests_init();
     operations_init();
     watch_for_finish();
     the_ledger()->is_threaded = level >= mpi_library.abi->thread_multiple;

@@ -38,6 +38,11 @@ struct followed_call {
     word own_args[MPI_MOST_ARGS];
 };
 
+static inline word last_argument(const struct followed_call *call)
+{
+    return call->args[call->function->arg_count - 1];
+}
+
 /* ledger_roles.c: what each kind of call does to the ledger. */
 
 void roles_init(void);
@@ -48,6 +53,24 @@ bool role_end(struct followed_call *call);
 void role_fail(struct followed_call *call);
 /* For a call within `call` that does more than pass it on, or passes it on changed. */
 void role_nest(struct followed_call *call, unsigned entry, const word *args);
+
+/* ledger_requests.c */
+
+void requests_init(void);
+/* Finds the operations of the call's requests, and marks those that it waits for. */
+void requests_hold(struct followed_call *call);
+/* After a wait or a test has succeeded. */
+void requests_finish(const struct followed_call *call);
+/* After a start, a cancel or a free. */
+void requests_change(const struct followed_call *call);
+/* These mark the requests' communicators as lost. */
+void requests_lose_held(const struct followed_call *call);
+void requests_lose(const struct mpi_role *role, const word *args);
+
+/* Has MPI fill in statuses even if the program ignores them. */
+void statuses_ask(struct followed_call *call);
+/* NULL if there is none. */
+const void *statuses_at(const struct followed_call *call, size_t index);
 
 /* ledger_members.c */
 

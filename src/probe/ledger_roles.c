@@ -1,9 +1,5 @@
 /* What each kind of call does to the ledger, from its row in the table. A blocking call's operations are
  * entered before it, when its arguments may still be invalid, and all others once it has succeeded. */
-#include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
-
 #include "probe/ledger_parts.h"
 
 enum {
@@ -11,14 +7,12 @@ enum {
      * buffers one above the second unless it is told to. */
     SMALL_SEND_BYTES = 4000,
     LARGE_SEND_BYTES = 256 * 1024,
-    FIRST_CAPACITY = 64,
 };
 
-static word request_null, type_null;
+static word type_null;
 
 void roles_init(void)
 {
-    request_null = mpi_library_handle(mpi_library.abi->request_null);
     type_null = mpi_library_handle(mpi_library.abi->type_null);
 }
 
@@ -27,62 +21,12 @@ static int int_at(const struct followed_call *call, unsigned position)
     return (int)call->args[position - 1];
 }
 
-static word last_argument(const struct followed_call *call)
-{
-    return call->args[call->function->arg_count - 1];
-}
-
 static word comm_argument(const struct mpi_role *role, const word *args)
 {
     word comm = args[role->comm - 1];
     if (role->action == MPI_ACTION_FREE_COMM)
         return comm ? mpi_handle_at(comm, 0) : 0;
     return handle_in(comm);
-}
-
-static size_t request_count(const struct mpi_role *role, const word *args)
-{
-    if (role->requests == MPI_REQUESTS_ONE)
-        return args[0] != 0;
-    return role->requests && args[1] && (int)args[0] > 0 ? (size_t)(int)args[0] : 0;
-}
-
-static word request_at(const struct mpi_role *role, const word *args, size_t index)
-{
-    if (role->requests != MPI_REQUESTS_ONE)
-        return mpi_handle_at(args[1], index);
-    return role->action == MPI_ACTION_PEEK ? handle_in(args[0]) : mpi_handle_at(args[0], 0);
-}
-
-static bool make_room(struct followed_call *call, size_t count)
-{
-    if (count <= call->capacity)
-        return true;
-    int saved_errno = errno;
-    size_t each = sizeof(struct held) + mpi_library.abi->status_size;
-    if (call->held)
-        munmap(call->held, call->capacity * each);
-    call->held = probe_map((2 * count + FIRST_CAPACITY) * each);
-    call->capacity = call->held ? 2 * count + FIRST_CAPACITY : 0;
-    errno = saved_errno;
-    return call->held;
-}
-
-static void ask_for_statuses(struct followed_call *call)
-{
-    if (last_argument(call) != mpi_library.abi->status_ignore || !make_room(call, 1))
-        return;
-    memcpy(call->own_args, call->args, call->function->arg_count * sizeof(word));
-    call->own_args[call->function->arg_count - 1] = (word)(call->held + call->capacity);
-    call->args = call->own_args;
-}
-
-static const void *status_at(const struct followed_call *call, size_t index)
-{
-    word statuses = last_argument(call);
-    if (statuses == mpi_library.abi->status_ignore)
-        return NULL;
-    return (const char *)statuses + index * mpi_library.abi->status_size;
 }
 
 static enum ledger_hold hold_of_send(const struct followed_call *call, int32_t peer)
@@ -166,7 +110,7 @@ static void begin_own_operations(struct followed_call *call)
         return;
     call->other->wait = LOAD(call->shared->wait);
     if (call->function->role.action == MPI_ACTION_MATCH || operation_needs_status(call->other))
-        ask_for_statuses(call);
+        statuses_ask(call);
 }
 
 static void end_own_operations(struct followed_call *call, bool has_succeeded)
@@ -181,7 +125,7 @@ static void end_own_operations(struct followed_call *call, bool has_succeeded)
     }
     if (call->function->role.action == MPI_ACTION_MATCH)
         call->other->kind = LEDGER_RECEIVE;
-    const void *status = call->function->role.from ? status_at(call, 0) : NULL;
+    const void *status = call->function->role.from ? statuses_at(call, 0) : NULL;
     operation_finish(TAKE(call->other), status);
 }
 
@@ -195,77 +139,6 @@ static void give_request(struct followed_call *call)
     struct ledger_operation *operation = call->other ? TAKE(call->other) : TAKE(call->send);
     operation_destroy(TAKE(call->send));
     operation_set_request(operation, mpi_handle_at(last_argument(call), 0));
-}
-
-static void hold_requests(struct followed_call *call)
-{
-    const struct mpi_role *role = &call->function->role;
-    size_t count = request_count(role, call->args);
-    bool is_wait = role->action == MPI_ACTION_COMPLETE || role->action == MPI_ACTION_PEEK;
-    bool has_unknown = !is_wait, needs_statuses = false;
-    if (!make_room(call, count)) {
-        ledger_give_up();
-        return;
-    }
-    for (size_t i = 0; i < count; i++) {
-        word request = request_at(role, call->args, i);
-        struct ledger_operation *operation = request == request_null ? NULL : operation_of_request(request);
-        call->held[i] = (struct held){ operation, operation ? operation->begun : 0 };
-        has_unknown |= !operation && request != request_null;
-        if (operation && operation->is_active && is_wait) {
-            operation->wait = LOAD(call->shared->wait);
-            call->has_requests = true;
-            needs_statuses |= operation_needs_status(operation);
-        }
-    }
-    call->held_count = count;
-    call->has_requests |= has_unknown;
-    call->shared->has_unknown = has_unknown;
-    call->shared->needs_any = role->requests == MPI_REQUESTS_ANY || role->requests == MPI_REQUESTS_SOME;
-    if (needs_statuses && role->action == MPI_ACTION_COMPLETE)
-        ask_for_statuses(call);
-}
-
-static struct ledger_operation *held_at(const struct followed_call *call, size_t index)
-{
-    const struct held *held = index < call->held_count ? &call->held[index] : NULL;
-    struct ledger_operation *operation = held ? held->operation : NULL;
-    return operation && operation->kind && operation->begun == held->begun ? operation : NULL;
-}
-
-static void finish_held(const struct followed_call *call, size_t index, size_t status)
-{
-    struct ledger_operation *operation = held_at(call, index);
-    if (operation && operation->is_active)
-        operation_finish(operation, status_at(call, status));
-}
-
-/* MPI_UNDEFINED is negative, and so is beyond every index. */
-static void finish_requests(const struct followed_call *call)
-{
-    enum mpi_requests which = call->function->role.requests;
-    if (which == MPI_REQUESTS_ANY)
-        finish_held(call, (size_t) * (const int *)call->args[2], 0);
-    else if (which == MPI_REQUESTS_SOME)
-        for (int i = 0; i < *(const int *)call->args[2]; i++)
-            finish_held(call, (size_t)((const int *)call->args[3])[i], (size_t)i);
-    else
-        for (size_t i = 0; i < call->held_count; i++)
-            finish_held(call, i, i);
-}
-
-static void change_requests(const struct followed_call *call)
-{
-    enum mpi_action action = call->function->role.action;
-    for (size_t i = 0; i < call->held_count; i++) {
-        struct ledger_operation *operation = held_at(call, i);
-        if (operation && action == MPI_ACTION_START)
-            operation_start(operation, call);
-        else if (operation && action == MPI_ACTION_FREE_REQUEST)
-            operation_disown(operation);
-        else if (operation && action == MPI_ACTION_CANCEL && operation->is_active)
-            operation_cancel(operation);
-    }
 }
 
 static bool has_own_operations(const struct mpi_role *role)
@@ -283,7 +156,7 @@ void role_begin(struct followed_call *call)
     call->has_requests = false;
     call->comm = role->comm ? comm_use(comm_argument(role, call->args)) : NULL;
     if (role->requests)
-        hold_requests(call);
+        requests_hold(call);
     else if (call->comm && has_own_operations(role))
         begin_own_operations(call);
 }
@@ -296,11 +169,11 @@ bool role_end(struct followed_call *call)
     if (role->form >= MPI_FORM_IMMEDIATE)
         give_request(call);
     else if (role->action == MPI_ACTION_COMPLETE && has_succeeded)
-        finish_requests(call);
+        requests_finish(call);
     else if (role->action == MPI_ACTION_FREE_COMM && call->comm)
         comm_free(call->comm);
     else if (role->requests)
-        change_requests(call);
+        requests_change(call);
     else
         end_own_operations(call, has_succeeded);
     if (role->made)
@@ -314,9 +187,7 @@ void role_fail(struct followed_call *call)
         call->comm->is_lost = true;
     operation_destroy(TAKE(call->send));
     operation_destroy(TAKE(call->other));
-    for (size_t i = 0; i < call->held_count; i++)
-        if (held_at(call, i))
-            comm_of(held_at(call, i))->is_lost = true;
+    requests_lose_held(call);
 }
 
 /* Such a call is not followed, so it spoils the counts of whatever it touches. The exception is a collective
@@ -337,9 +208,5 @@ void role_nest(struct followed_call *call, unsigned entry, const word *args)
         comm->is_lost = true;
     if (comm && role->action == MPI_ACTION_FREE_COMM)
         comm_free(comm);
-    for (size_t i = 0; i < request_count(role, args); i++) {
-        const struct ledger_operation *operation = operation_of_request(request_at(role, args, i));
-        if (operation)
-            comm_of(operation)->is_lost = true;
-    }
+    requests_lose(role, args);
 }

@@ -87,15 +87,13 @@ static json_t *describe_comm(struct reading *r, struct ledger_comm comm, bool wi
     return object;
 }
 
-/* Only for a communicator that is waited on, since a program may have many. */
-static void introduce_comm(struct reading *r, size_t index)
+/* This and the next are only for communicators that may be mentioned, since a program may have many. */
+static void name_comm(struct reading *r, size_t index)
 {
     json_t *object = r->comms[index];
-    if (json_object_get(object, "members"))
+    if (json_object_get(object, "name") || json_object_get(object, "call"))
         return;
     struct ledger_comm comm = r->ledger->comms[index];
-    add_group(r, object, "members", comm.local);
-    add_group(r, object, "remote", comm.remote);
     if (comm.name[0]) {
         json_object_set_new(object, "name",
                             json_of_span((struct span){ comm.name, strnlen(comm.name, sizeof comm.name) }));
@@ -103,6 +101,16 @@ static void introduce_comm(struct reading *r, size_t index)
     }
     json_object_set_new(object, "call", json_of_text(function_name(comm.function)));
     json_object_set_new(object, "at", json_integer(place_of(r, comm.site)));
+}
+
+static void introduce_comm(struct reading *r, size_t index)
+{
+    json_t *object = r->comms[index];
+    if (json_object_get(object, "members"))
+        return;
+    name_comm(r, index);
+    add_group(r, object, "members", r->ledger->comms[index].local);
+    add_group(r, object, "remote", r->ledger->comms[index].remote);
 }
 
 static json_t *comm_numbered(const struct reading *r, uint16_t number)
@@ -125,8 +133,10 @@ static void add_channels(struct reading *r)
     for (size_t i = 0; i < min_u64(r->ledger->channel_count, LEDGER_CHANNELS); i++) {
         struct ledger_channel channel = r->ledger->channels[i];
         json_t *comm = comm_numbered(r, channel.comm);
-        if (comm && channel.sent.count)
+        if (comm && channel.sent.count) {
+            name_comm(r, channel.comm - 1U);
             add_flow(comm, "sent", channel.peer, channel.sent, place_of(r, channel.site));
+        }
         if (comm && channel.received.count)
             add_flow(comm, "received", channel.peer, channel.received, -1);
     }
