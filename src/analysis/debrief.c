@@ -72,11 +72,13 @@ static int weight_as_verdict(const struct run *run, const json_t *event)
 {
     if (event_is_failure(event) || json_is_true_at(event, "ended_job"))
         return 3;
-    if (!is_kind(event, "snapshot") || run_job(run)->exit_code == 0)
-        return run->debugging.items->form != DEBUGGING_LAUNCHED;
+    bool was_launched = run->debugging.items->form == DEBUGGING_LAUNCHED;
+    /* A job that ran to its end got over its stalls. */
+    if (!is_kind(event, "snapshot") || (was_launched && run_job(run)->is_complete))
+        return 0;
     if (json_text_at_is(event, "cause", "stall"))
         return 2;
-    return json_text_at_is(event, "cause", "termination") || run->debugging.items->form != DEBUGGING_LAUNCHED;
+    return !was_launched || json_text_at_is(event, "cause", "termination");
 }
 
 /* Of failures the first, since the others may follow from it. Of snapshots the last. */

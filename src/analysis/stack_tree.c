@@ -50,7 +50,8 @@ static void choose(struct stack_tree *tree, candidates *list, size_t most)
         rankset_destroy(list->items[i].ranks);
         tree->left_out_stacks++;
     }
-    list->count -= tree->left_out_stacks;
+    if (list->count > most)
+        list->count = most;
     VEC_SORT(list, compare_ranks);
 }
 

@@ -12,7 +12,7 @@ enum {
     MOST_FRAMES = 6,
     MOST_VALUES = 6,
     MOST_WAITS = 8,
-    MOST_PLACES = 4,
+    MOST_PLACES = 3,
     MOST_NOTES = 4,
     LONGEST_VALUE = 44,
 };
@@ -51,7 +51,8 @@ static void add_value(struct columns *table, const struct variable *variable, co
     AUTO(free) char *value = text_cut(mine.text, LONGEST_VALUE);
     AUTO(free) char *others = text_cut(theirs.text, LONGEST_VALUE);
     AUTO(buffer_deinit) struct buffer text = { 0 };
-    buffer_printf(&text, "= %s%s%s", value, *mine.mark ? "  <- " : "", mine.mark);
+    buffer_printf(&text, "%s%s%s%s", variable->is_rank && !mine.is_plain ? "" : "= ", value,
+                  *mine.mark ? "  <- " : "", mine.mark);
     if (*theirs.text && !text_equal(mine.text, theirs.text) && !variable->is_rank)
         buffer_printf(&text, "  (on %s: %s)", wording_ranks(rest).text, others);
     COLUMNS_ADD(table, variable->name, text.data);
@@ -113,6 +114,8 @@ static void put_verdict(const struct outline *outline, const json_t *event, stru
     if (event_is_of_all_ranks(event)) {
         text_put_waits(event, MOST_WAITS, out);
         text_put_near_misses(event, 2, out);
+        if (rankset_count(own))
+            text_put_excerpt(outline, wording_place_of(event), 1, out);
         if (!json_text_at_is(event, "kind", "deadlock"))
             put_places(event, 2 * MOST_PLACES, out);
         return;
@@ -122,7 +125,7 @@ static void put_verdict(const struct outline *outline, const json_t *event, stru
         buffer_puts(out, "  Stack:\n");
     text_put_stack(json_object_get(event, "stack"), MOST_FRAMES, out);
     put_key_values(outline, event, own, out);
-    put_places(event, MOST_PLACES - 1, out);
+    put_places(event, MOST_PLACES, out);
 }
 
 void debrief_summary(const struct debrief *debrief, struct buffer *out)

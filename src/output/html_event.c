@@ -191,7 +191,7 @@ static void put_wait(const struct view *view, const json_t *wait)
     const json_t *operations = wording_operations(wait);
     JSON_EACH(operation, operations)
     if (operation_index < MOST_OPERATIONS)
-        html_printf(out, "<br><small>%s <code>%s</code></small>", wording_call(operation),
+        html_printf(out, "<br><small>%s <code>%s</code></small>", wording_operation(wait, operation),
                     wording_line(json_object_get(operation, "at")).text);
     put_more(out, excess_u64(json_array_size(operations), MOST_OPERATIONS), "operation");
     html_printf(out, "</td><td class=\"fit\"><code>%s</code></td><td>%s%s</td></tr></tbody>\n",

@@ -289,7 +289,8 @@ void html_plot_cycle(const json_t *event, struct buffer *out)
                           (long long)rank);
     }
     html_printf(out, "</svg><figcaption>%s</figcaption></figure>\n",
-                count == 1
-                    ? "It waits for itself"
+                count == 1 ? "It waits for itself"
+                : count == 2
+                    ? "They wait for each other"
                     : phrase_format("Each of %s waits for the next", phrase_plural(count, "rank").text).text);
 }

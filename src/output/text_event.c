@@ -82,7 +82,7 @@ static void add_operations(struct columns *table, const json_t *wait, size_t mos
     size_t count = json_array_size(operations);
     for (size_t i = 0; i < count && i < most; i++) {
         const json_t *operation = json_array_get(operations, i);
-        AUTO(free) char *text = xasprintf("  %s", wording_call(operation));
+        AUTO(free) char *text = xasprintf("  %s", wording_operation(wait, operation));
         COLUMNS_ADD(table, "", text, wording_line(json_object_get(operation, "at")).text, "");
     }
     if (most && count > most)

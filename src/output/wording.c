@@ -165,7 +165,8 @@ void wording_facts(const struct debrief *debrief, const json_t *event, words *fa
         words_addf(facts, "Cause: %s.", detail);
     if (event_is_failure(event) || json_text_at_is(event, "cause", "stall"))
         add_host_fact(debrief, event, facts);
-    add_ranks_fact(event, "least_advanced", "Least advanced", facts);
+    if (!(text && strstr(text, "least advanced")))
+        add_ranks_fact(event, "least_advanced", "Least advanced", facts);
     add_ranks_fact(event, "exited", "Already exited", facts);
     add_ranks_fact(event, "unanswered", "Gave no stack", facts);
     if (json_is_true_at(event, "ended_job"))
@@ -223,6 +224,14 @@ const char *wording_call(const json_t *wait)
 {
     const char *text = json_text_at(wait, "text"), *call = json_text_at(wait, "call");
     return text ? text : call ? call : "an MPI call";
+}
+
+const char *wording_operation(const json_t *wait, const json_t *operation)
+{
+    bool is_alone = json_array_size(json_object_get(wait, "operations")) == 1;
+    bool is_told = is_alone && strstr(wording_call(wait), wording_call(operation));
+    return is_told && wording_line(json_object_get(operation, "at")).text[0] ? "started at"
+                                                                             : wording_call(operation);
 }
 
 const json_t *wording_operations(const json_t *wait)

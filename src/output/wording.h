@@ -43,8 +43,9 @@ struct phrase wording_threads(const json_t *group);
 /* The frame that one of an event's "outer_values" is of, or NULL. */
 const json_t *wording_outer_frame(const json_t *event, const json_t *outer);
 
-/* For one of an event's "waits", or of its "operations". */
+/* For one of an event's "waits", and one of its "operations", which a line follows. */
 const char *wording_call(const json_t *wait);
+const char *wording_operation(const json_t *wait, const json_t *operation);
 /* The wait's operations, or NULL if they say no more than it does. */
 const json_t *wording_operations(const json_t *wait);
 /* "rank 2" or "any of ranks 1-3"; may be empty. */

@@ -187,6 +187,18 @@ TEST(an_attached_job_need_not_end)
     assert_true(run_job(run)->is_complete);
 }
 
+TEST(a_stall_is_the_verdict_only_if_the_job_did_not_get_over_it)
+{
+    static const char stall[] = "{'kind':'snapshot','cause':'stall'}";
+    AUTO(run_destroy) struct run *killed = job_with(DEBUGGING_LAUNCHED, SIGTERM, stall);
+    AUTO(debrief_destroy) struct debrief *of_killed = debrief_of(killed);
+    assert_non_null(of_killed->verdict);
+    spool_remove(SPOOL_FOLDER, SPOOL_RUN);
+    AUTO(run_destroy) struct run *exited = job_with(DEBUGGING_LAUNCHED, 1 << 8, stall);
+    AUTO(debrief_destroy) struct debrief *of_exited = debrief_of(exited);
+    assert_null(of_exited->verdict);
+}
+
 TEST(a_malformed_event_is_counted)
 {
     AUTO(run_destroy) struct run *run = job_with(DEBUGGING_LAUNCHED, 0, "{'kind':");
@@ -232,6 +244,7 @@ int main(void)
         SCRATCH_TEST(a_job_that_sonde_ended_has_status_3),
         SCRATCH_TEST(a_job_that_still_runs_is_incomplete),
         SCRATCH_TEST(an_attached_job_need_not_end),
+        SCRATCH_TEST(a_stall_is_the_verdict_only_if_the_job_did_not_get_over_it),
         SCRATCH_TEST(a_malformed_event_is_counted),
         SCRATCH_TEST(a_later_merge_replaces_an_earlier_one_of_the_same_run),
         SCRATCH_TEST(the_session_s_folder_goes_with_the_spool),
