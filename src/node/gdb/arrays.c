@@ -161,6 +161,8 @@ static bool show_characters(const struct scope *scope, const char *string, struc
 static bool show_parts(const struct scope *scope, const char *expression, int depth, struct buffer *out)
 {
     AUTO(free) char *type = values_type(scope, "ptype", expression);
+    if (!*type)
+        return false;
     struct shape shape;
     bool is_array = read_shape(scope, type, &shape);
     if (is_array ? shape.count == 1 && text_starts_with(type, "char [") : text_starts_with(type, "character"))

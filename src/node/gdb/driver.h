@@ -74,6 +74,7 @@ struct gdb {
     uint64_t version_token, debug_folder_token; /* 0 once they are answered */
     char *debug_folder;
     bool is_finishing;
+    bool calls_functions; /* it cannot be told not to */
     sigset_t held;
     VEC(struct process *) processes;
     VEC(struct inferior) inferiors; /* from number FIRST_INFERIOR */
@@ -83,6 +84,7 @@ struct gdb {
     VEC(struct gdb_event) problems;
     json_t *counts, *causes; /* gdb's hit counts by number, and those that rose since the last stop */
     size_t turn;             /* of the processes, in gdb_next */
+    words usual_libraries;   /* patterns of those that have lain on the way to a frame */
     words unknown_names;     /* expressions that no library's symbols helped with */
     words slow_values;       /* that gdb had to be interrupted in */
 };
@@ -101,10 +103,17 @@ struct scope {
     size_t scan_budget; /* the bytes that may still be searched for NaNs */
 };
 
+static inline bool driver_is_listed(const words *list, const char *word)
+{
+    return list->count > 0 && text_is_one_of(word, (const char *const *)list->items);
+}
+
 /* gdb.c */
 
 /* Waits until gdb has started, and kills one that is too old. */
 void driver_await_start(struct gdb *gdb);
+/* As expression_make_harmless, but also refuses calls if gdb would make them. */
+MUST_USE char *driver_make_harmless(const struct gdb *gdb, const char *text, bool is_fortran);
 /* NULL unless it is attached. */
 struct process *driver_process(const struct gdb *gdb, pid_t pid);
 void driver_forget(struct gdb *gdb, struct process *process);
@@ -203,8 +212,8 @@ bool visits_next(struct gdb *gdb, struct process *process, const struct thread *
 
 #define WATCH_NONE_LEFT "there is no hardware watchpoint left; a processor has 4, of up to 8 bytes each"
 
-/* Sets a watchpoint whose location the thread has stopped at. */
-void watch_reach(const struct scope *scope, const struct thread *thread, size_t index);
+/* Sets a watchpoint whose location a thread has stopped at. */
+void watch_reach(const struct scope *scope, pid_t tid, const char *function, size_t index);
 /* Sets one that has no location, or that was set when the process was last detached. */
 void watch_attach(struct gdb *gdb, struct process *process, size_t index);
 void watch_remove(struct gdb *gdb, struct tally *tally);

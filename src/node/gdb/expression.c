@@ -81,6 +81,19 @@ static bool is_word_byte(char byte)
     return isalnum((unsigned char)byte) || byte == '_';
 }
 
+bool expression_has_call(const char *text)
+{
+    for (const char *open = strchr(text, '('); open; open = strchr(open + 1, '(')) {
+        const char *end = open;
+        while (end > text && isspace((unsigned char)end[-1]))
+            end--;
+        bool is_sizeof = end - text >= 6 && text_starts_with(end - 6, "sizeof");
+        if (end > text && !is_sizeof && (is_word_byte(end[-1]) || strchr(")]", end[-1])))
+            return true;
+    }
+    return false;
+}
+
 /* Tells whether there is a NaN. */
 static bool copy_tidily(const char *text, struct buffer *out)
 {

@@ -8,6 +8,9 @@
 MUST_USE char *expression_make_harmless(const char *text);
 #define EXPRESSION_REFUSAL "it would change the program; to compare, write =="
 
+/* Whether a C or C++ expression calls a function. */
+bool expression_has_call(const char *text);
+
 /* Sets "value" to gdb's text for it, cut short and without the addresses that say nothing. Sets "missing",
  * "is_address" and "has_nan" if the text shows them. */
 void expression_set_value(json_t *value, const char *text);

@@ -52,31 +52,49 @@ void frames_set_language(struct scope *scope, const char *language)
 bool frames_read_libraries(struct gdb *gdb, struct process *process, const char *options, const char *pattern)
 {
     /* With points, all are read as they come. */
-    if (gdb->points.count > 0)
+    if (gdb->points.count > 0 || driver_is_listed(&process->libraries, pattern))
         return false;
-    VEC_EACH(known, &process->libraries)
-        if (text_equal(*known, pattern))
-            return false;
     words_add(&process->libraries, pattern);
     json_decref(channel_ask_console(&gdb->channel, options, "sharedlibrary %s", pattern));
     return true;
 }
 
+/* A request costs more than a small library does, and ranks' stacks are alike. So the libraries that lay on
+ * the way in other processes are asked for too. */
+static bool read_usual_libraries(struct search *search, const char *pattern)
+{
+    words *usual = &search->gdb->usual_libraries, *read = &search->process->libraries;
+    if (search->gdb->points.count > 0 || driver_is_listed(read, pattern))
+        return false;
+    if (!driver_is_listed(usual, pattern))
+        words_add(usual, pattern);
+    AUTO(buffer_deinit) struct buffer all = { 0 };
+    VEC_EACH(each, usual)
+        if (!driver_is_listed(read, *each)) {
+            buffer_printf(&all, "%s%s", all.size ? "\\|" : "", *each);
+            words_add(read, *each);
+        }
+    json_decref(channel_ask_console(&search->gdb->channel, search->options, "sharedlibrary %s", all.data));
+    return true;
+}
+
+static bool read_with_extras(struct search *search, const char *pattern)
+{
+    driver_read_extras(search->gdb, true);
+    bool is_new = frames_read_libraries(search->gdb, search->process, search->options, pattern);
+    driver_read_extras(search->gdb, false);
+    return is_new;
+}
+
 static bool read_library(struct search *search, const char *path, bool is_wanted)
 {
-    if (text_starts_with(path_base(path), "libc.so"))
-        return false;
     AUTO(free) char *pattern = xasprintf("%s$", path_base(path));
     for (char *at = pattern; at[1]; at++)
         if (!isalnum((unsigned char)*at))
             *at = '.';
-    bool needs_extras = is_wanted || strstr(pattern, "libstdc");
-    if (needs_extras)
-        driver_read_extras(search->gdb, true);
-    bool is_new = frames_read_libraries(search->gdb, search->process, search->options, pattern);
-    if (needs_extras)
-        driver_read_extras(search->gdb, false);
-    return is_new;
+    if (is_wanted || text_starts_with(pattern, "libstdc"))
+        return read_with_extras(search, pattern);
+    return read_usual_libraries(search, pattern);
 }
 
 /* gdb's guesses about the callers of a frame are worthless once it knows more. */
@@ -184,10 +202,7 @@ bool frames_find(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address add
     const json_t *frame = frame_at(&search, level);
     *scope = frames_scope(gdb, process, thread, level, frame);
     /* Its printers come with it. */
-    if (text_equal(frames_language_of(mi_text_at(frame, "file")), "c++")) {
-        driver_read_extras(gdb, true);
-        frames_read_libraries(gdb, process, search.options, "libstdc");
-        driver_read_extras(gdb, false);
-    }
+    if (text_equal(frames_language_of(mi_text_at(frame, "file")), "c++"))
+        read_with_extras(&search, "libstdc");
     return true;
 }

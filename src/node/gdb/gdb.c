@@ -3,10 +3,12 @@
 
 #include "base/file.h"
 #include "node/gdb/driver.h"
+#include "node/gdb/expression.h"
 #include "node/gdb/repair.h"
 
 enum {
-    OLDEST_VERSION = 8
+    OLDEST_VERSION = 8,
+    FIRST_VERSION_TO_FORBID_CALLS = 9,
 };
 
 /* A gdb that lacks one of these lacks the behaviour too, and its complaint is ignored. */
@@ -119,6 +121,7 @@ void driver_await_start(struct gdb *gdb)
             xasprintf("gdb %ld is too old; set SONDE_GDB to gdb %d or later", version, OLDEST_VERSION);
         channel_kill(&gdb->channel, why);
     }
+    gdb->calls_functions = version < FIRST_VERSION_TO_FORBID_CALLS;
     AUTO(json_decref) json_t *folder = channel_wait(&gdb->channel, gdb->debug_folder_token);
     gdb->debug_folder = xstrdup(mi_text_at(folder, "value"));
     gdb->version_token = gdb->debug_folder_token = 0;
@@ -132,6 +135,14 @@ void driver_read_extras(struct gdb *gdb, bool is_used)
     /* With points, libraries are read unasked, and libstdc++ may be among them. */
     channel_post(&gdb->channel, "-gdb-set auto-load python-scripts %s",
                  is_used || gdb->points.count ? "on" : "off");
+}
+
+char *driver_make_harmless(const struct gdb *gdb, const char *text, bool is_fortran)
+{
+    /* In Fortran a call looks like an array's element. */
+    if (gdb->calls_functions && !is_fortran && expression_has_call(text))
+        return NULL;
+    return expression_make_harmless(text);
 }
 
 void gdb_hold_signals(struct gdb *gdb, const sigset_t *held)
@@ -199,6 +210,7 @@ void gdb_finish(struct gdb *gdb)
     VEC_FREE(&gdb->files);
     VEC_FREE(&gdb->problems);
     VEC_FREE(&gdb->points);
+    words_deinit(&gdb->usual_libraries);
     words_deinit(&gdb->unknown_names);
     words_deinit(&gdb->slow_values);
     json_decref(gdb->counts);

@@ -87,12 +87,13 @@ NEVER_NULL json_t *gdb_evaluate(struct gdb *gdb, pid_t pid, pid_t tid, struct fr
 /* Sets these for every process that is or will be attached. Call it once, before gdb_attach. Each is:
  *
  *   "kind"         "breakpoint", "tracepoint" or "watchpoint"
- *   "location"     as gdb reads it. For a watchpoint, where its expression comes into scope, or null
+ *   "location"     as gdb reads it, but no address. For a watchpoint, where it comes into scope, or null
  *   "expressions"  what a tracepoint shows; the one that a watchpoint watches
  *   "condition"    or null
  *   "first", "every", "most"
  *                  hit at visit `first`, counted from 1 in each rank where the condition holds, then at every
- *                  `every`th, at most `most` times. After that the point costs that rank nothing. */
+ *                  `every`th, at most `most` times. After that the point costs that rank nothing. A
+ *                  missing or zero "most" sets no limit. */
 void gdb_set_points(struct gdb *gdb, const json_t *points);
 /* How many processes one gdb should be given, with these points, which may be NULL. */
 size_t gdb_most_processes(const json_t *points);

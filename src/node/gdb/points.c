@@ -4,17 +4,22 @@
 #include "node/gdb/driver.h"
 #include "node/gdb/expression.h"
 
+enum {
+    MOST_PROCESSES_WITH_POINTS = 8
+};
+
 size_t gdb_most_processes(const json_t *points)
 {
-    /* gdb counts debug registers for each process, so watchpoints need no lower limit. */
-    (void)points;
-    return GDB_MOST_PROCESSES;
+    /* What a hit costs gdb grows with the number of its processes. Debug registers set no limit, since it
+     * counts them for each process. */
+    return json_array_size(points) > 0 ? MOST_PROCESSES_WITH_POINTS : GDB_MOST_PROCESSES;
 }
 
-static char *find_refusal(struct point *point)
+static char *find_refusal(const struct gdb *gdb, struct point *point)
 {
     const char *condition = json_text_at(point->settings, "condition");
-    if (condition && !(point->condition = expression_make_harmless(condition)))
+    if (condition &&
+        !(point->condition = driver_make_harmless(gdb, condition, text_equal(point->language, "fortran"))))
         return xstrdup("its condition is refused: " EXPRESSION_REFUSAL);
     const char *location = mi_text_at(point->settings, "location");
     location += strspn(location, " \t");
@@ -41,10 +46,10 @@ static unsigned number_of(const json_t *answer)
 
 static const char *guess_language(const struct point *point, const char *location)
 {
-    static const char *const operators[] = { ".and.", ".or.", ".not.", ".eq.", ".ne.",
-                                             ".lt.",  ".le.", ".gt.",  ".ge." };
-    for (size_t i = 0; point->condition && i < ARRAY_LEN(operators); i++)
-        if (strcasestr(point->condition, operators[i]))
+    static const char *const operators[] = { "/=",   ".and.", ".or.", ".not.", ".eq.",
+                                             ".ne.", ".lt.",  ".le.", ".gt.",  ".ge." };
+    for (size_t i = 0; i < ARRAY_LEN(operators); i++)
+        if (strcasestr(mi_text_at(point->settings, "condition"), operators[i]))
             return "fortran";
     AUTO(free) char *file = xstrndup(location, strcspn(location, ":"));
     return frames_language_of(file);
@@ -53,10 +58,10 @@ static const char *guess_language(const struct point *point, const char *locatio
 static void prepare(struct gdb *gdb, struct point *point)
 {
     const char *location = json_text_at(point->settings, "location");
-    point->problem = find_refusal(point);
+    point->language = guess_language(point, location ? location : "");
+    point->problem = find_refusal(gdb, point);
     if (point->problem || !location)
         return;
-    point->language = guess_language(point, location);
     AUTO(json_decref) json_t *answer = insert(gdb, point, point->language);
     point->breakpoint = number_of(answer);
     if (!point->breakpoint)

@@ -8,7 +8,8 @@
 enum {
     /* gdb's limit holds for each level of nested containers, so a value is first read with a low one. */
     FEW_ELEMENTS = 8,
-    MANY_ELEMENTS = 200,
+    SOME_ELEMENTS = 50,
+    MANY_ELEMENTS = 200, /* gdb's default, which holds at other times */
     SHORT_VALUE_BYTES = 180,
     VALUE_WAIT_S = 3,
     MOST_LOCALS = 500,
@@ -41,14 +42,9 @@ char *values_type(const struct scope *scope, const char *command, const char *ex
     return xstrndup(type, strlen(type) - text_ends_with(type, "\n"));
 }
 
-static void limit_elements(struct gdb *gdb, bool is_few)
+static void limit_elements(struct gdb *gdb, int most)
 {
-    channel_post(&gdb->channel, "-gdb-set print elements %d", is_few ? FEW_ELEMENTS : MANY_ELEMENTS);
-}
-
-static bool is_listed(const words *list, const char *word)
-{
-    return list->count > 0 && text_is_one_of(word, (const char *const *)list->items);
+    channel_post(&gdb->channel, "-gdb-set print elements %d", most);
 }
 
 static bool has_room_for_more(const char *text)
@@ -60,18 +56,19 @@ static bool has_room_for_more(const char *text)
 static json_t *read_value(const struct scope *scope, const char *expression)
 {
     struct gdb *gdb = scope->gdb;
-    if (is_listed(&gdb->slow_values, expression))
+    if (driver_is_listed(&gdb->slow_values, expression))
         return json_pack("{ss}", "msg", "too slow to read");
-    limit_elements(gdb, true);
+    limit_elements(gdb, FEW_ELEMENTS);
     json_t *answer = values_ask(scope, "%s", expression);
-    limit_elements(gdb, false);
     if (json_is_true_at(answer, "interrupted")) {
         words_add(&gdb->slow_values, expression);
         json_object_set_new(answer, "msg", json_of_text("too slow to read"));
     } else if (has_room_for_more(mi_text_at(answer, "value"))) {
+        limit_elements(gdb, strpbrk(mi_text_at(answer, "value"), "\"'") ? MANY_ELEMENTS : SOME_ELEMENTS);
         json_decref(answer);
         answer = values_ask(scope, "%s", expression);
     }
+    limit_elements(gdb, MANY_ELEMENTS);
     return answer;
 }
 
@@ -120,7 +117,7 @@ static json_t *read_value_anywhere(const struct scope *scope, const char *expres
     struct gdb *gdb = scope->gdb;
     json_t *answer = read_value(scope, expression);
     const char *failure = answer_error(answer);
-    if (!failure || !strcasestr(failure, "symbol") || is_listed(&gdb->unknown_names, expression) ||
+    if (!failure || !strcasestr(failure, "symbol") || driver_is_listed(&gdb->unknown_names, expression) ||
         !frames_read_libraries(gdb, scope->process, scope->options, not_the_systems))
         return answer;
     json_decref(answer);
@@ -133,7 +130,7 @@ static json_t *read_value_anywhere(const struct scope *scope, const char *expres
 json_t *values_of_expression(struct scope *scope, const char *expression)
 {
     json_t *value = value_create(expression, "expression");
-    AUTO(free) char *harmless = expression_make_harmless(expression);
+    AUTO(free) char *harmless = driver_make_harmless(scope->gdb, expression, scope->is_fortran);
     if (!harmless || (!scope->is_fortran && strstr(harmless, " .ne. ") && !strstr(expression, " .ne. "))) {
         expression_set_missing(value, "not evaluated: " EXPRESSION_REFUSAL);
         return value;
@@ -214,7 +211,8 @@ static json_t *value_of_variable(struct scope *scope, const char *shown_name, co
     set_type(value, type);
     if (follow_pointer(scope, value, name, variable))
         return value;
-    if (text && !has_room_for_more(text)) {
+    /* Some versions list only the address of a reference to a structure. */
+    if (text && !has_room_for_more(text) && (*text != '@' || strchr(text, ':'))) {
         fill(scope, value, name, variable);
         return value;
     }
@@ -240,17 +238,17 @@ json_t *gdb_locals(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address f
     struct scope scope;
     if (!frames_find(gdb, pid, tid, frame, &scope))
         return NULL;
-    limit_elements(gdb, true);
+    limit_elements(gdb, FEW_ELEMENTS);
     AUTO(json_decref)
     json_t *answer = channel_ask(&gdb->channel, "-stack-list-variables %s --simple-values", scope.options);
-    limit_elements(gdb, false);
+    limit_elements(gdb, MANY_ELEMENTS);
     AUTO(json_decref) json_t *values = json_array();
     AUTO(words_deinit) words names = { 0 };
     /* The innermost block comes first, and hides the others' names. */
     JSON_EACH(variable, json_object_get(answer, "variables"))
     {
         const char *name = users_name(&scope, mi_text_at(variable, "name"));
-        if (!name || is_listed(&names, name) || names.count == MOST_LOCALS)
+        if (!name || driver_is_listed(&names, name) || names.count == MOST_LOCALS)
             continue;
         words_add(&names, name);
         json_array_append_new(values, value_of_variable(&scope, name, variable));

@@ -4,6 +4,10 @@
  * each whose count has gone up. These are collected, and become the stop's "causes". */
 #include "node/gdb/driver.h"
 
+enum {
+    MOST_INLINED = 4
+};
+
 void visits_note_count(struct gdb *gdb, json_t *notification)
 {
     const char *number = mi_text_at(notification, "number");
@@ -29,16 +33,37 @@ bool visits_note_stop(struct gdb *gdb, json_t *stop)
     return true;
 }
 
+/* The frames of a thread at a breakpoint, from the one that the user means. At the start of an inlined call,
+ * gdb's innermost frame is the callee, whose names are not those of the user's line. */
+static json_t *frames_at_point(const struct scope *scope, const struct thread *thread, size_t index)
+{
+    const char *colon = strrchr(mi_text_at(scope->gdb->points.items[index].settings, "location"), ':');
+    uint64_t line = colon ? strtoull(colon + 1, NULL, 10) : 0;
+    json_t *top = json_object_get(thread->stop, "frame");
+    if (scope->process->tallies[index].location_count < 2 && (!line || mi_number_at(top, "line") == line))
+        return json_pack("[O?]", top);
+    AUTO(json_decref)
+    json_t *answer =
+        channel_ask(&scope->gdb->channel, "-stack-list-frames %s 0 %d", scope->options, MOST_INLINED);
+    json_t *frames = json_object_get(answer, "stack");
+    size_t level = 0;
+    JSON_EACH(frame, frames)
+    if (mi_number_at(frame, "addr") == mi_number_at(top, "addr") && mi_number_at(frame, "line") == line) {
+        level = frame_index;
+        break;
+    }
+    for (; level > 0; level--)
+        json_array_remove(frames, 0);
+    return json_incref(frames);
+}
+
 /* An optimised line may have several locations, which one visit passes in turn: in the same call of the same
  * function, and each only once. */
-static bool is_same_visit(const struct scope *scope, const struct thread *thread, struct tally *tally)
+static bool is_same_visit(const json_t *frames, const struct thread *thread, struct tally *tally)
 {
     if (tally->location_count < 2)
         return false;
-    AUTO(json_decref)
-    json_t *answer = channel_ask(&scope->gdb->channel, "-stack-list-frames %s 0 1", scope->options);
-    const json_t *frame = json_array_get(json_object_get(answer, "stack"), 0);
-    const json_t *caller = json_array_get(json_object_get(answer, "stack"), 1);
+    const json_t *frame = json_array_get(frames, 0), *caller = json_array_get(frames, 1);
     uint64_t pc = mi_number_at(frame, "addr");
     bool is_inlined = mi_number_at(caller, "addr") == pc;
     char *call = xasprintf("%u %s %s %s", thread->id, mi_text_at(frame, "func"), mi_text_at(caller, "line"),
@@ -87,18 +112,27 @@ static json_t *values_of_hit(struct scope *scope, size_t index, const json_t *st
     return json_array();
 }
 
+static struct scope scope_of(const struct scope *top, const struct thread *thread, const json_t *frames)
+{
+    const json_t *frame = json_array_get(frames, 0);
+    return frames_scope(top->gdb, top->process, thread, mi_number_at(frame, "level"), frame);
+}
+
 static bool visit(struct scope *scope, const struct thread *thread, size_t index, const json_t *cause,
                   struct gdb_event *event)
 {
     const struct point *point = &scope->gdb->points.items[index];
     struct tally *tally = &scope->process->tallies[index];
-    if (has_condition_failed(scope, index, cause) ||
-        (!point->is_watch && is_same_visit(scope, thread, tally)) || !count_visit(point, tally))
+    if (has_condition_failed(scope, index, cause))
         return false;
+    AUTO(json_decref) json_t *frames = point->is_watch ? NULL : frames_at_point(scope, thread, index);
+    if ((frames && is_same_visit(frames, thread, tally)) || !count_visit(point, tally))
+        return false;
+    struct scope at_point = scope_of(scope, thread, frames);
     event->kind = GDB_HIT;
     event->point = (uint32_t)index;
     event->visit = tally->visits;
-    event->data = values_of_hit(scope, index, thread->stop);
+    event->data = values_of_hit(&at_point, index, thread->stop);
     return true;
 }
 
@@ -113,7 +147,9 @@ static bool look_into_cause(struct scope *scope, const struct thread *thread, si
         watch_remove(gdb, tally);
         points_switch(gdb, scope->process, index, true);
     } else if (point->is_watch && mi_number_at(cause, "number") == point->breakpoint) {
-        watch_reach(scope, thread, index);
+        AUTO(json_decref) json_t *frames = frames_at_point(scope, thread, index);
+        struct scope at_point = scope_of(scope, thread, frames);
+        watch_reach(&at_point, thread->tid, mi_text_at(json_array_get(frames, 0), "func"), index);
     } else if (!points_is_spent(point, tally)) {
         is_hit = visit(scope, thread, index, cause, event);
     }

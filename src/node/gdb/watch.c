@@ -50,7 +50,7 @@ static json_t *set(const struct scope *scope, size_t index)
     struct channel *channel = &scope->gdb->channel;
     const struct point *point = &scope->gdb->points.items[index];
     struct tally *tally = &scope->process->tallies[index];
-    AUTO(free) char *harmless = expression_make_harmless(expression_of(point));
+    AUTO(free) char *harmless = driver_make_harmless(scope->gdb, expression_of(point), scope->is_fortran);
     if (!harmless)
         return json_of_text("its expression is refused: " EXPRESSION_REFUSAL);
     AUTO(free) char *quoted = mi_quote(harmless);
@@ -70,7 +70,7 @@ static json_t *set(const struct scope *scope, size_t index)
 }
 
 /* Its location need not trap while it is set, nor again if it cannot be. */
-void watch_reach(const struct scope *scope, const struct thread *thread, size_t index)
+void watch_reach(const struct scope *scope, pid_t tid, const char *function, size_t index)
 {
     struct tally *tally = &scope->process->tallies[index];
     points_switch(scope->gdb, scope->process, index, false);
@@ -80,8 +80,8 @@ void watch_reach(const struct scope *scope, const struct thread *thread, size_t 
     if (problem)
         points_tell_problem(scope->gdb, scope->process, index, problem);
     free(tally->watch_function);
-    tally->watch_function = xstrdup(mi_text_at(json_object_get(thread->stop, "frame"), "func"));
-    tally->watch_tid = thread->tid;
+    tally->watch_function = xstrdup(function);
+    tally->watch_tid = tid;
 }
 
 /* The process is in some library now, whose language says nothing about the expression's. */
@@ -93,6 +93,7 @@ static void set_global(struct gdb *gdb, struct process *process, size_t index)
     for (size_t i = 0; thread && i < ARRAY_LEN(languages) && !process->tallies[index].watch; i++) {
         struct scope scope = frames_scope(gdb, process, thread, 0, NULL);
         frames_set_language(&scope, languages[i]);
+        scope.is_fortran = text_equal(languages[i], "fortran");
         json_t *problem = set(&scope, index);
         /* One that is about the hardware or the condition shows that the expression was understood. */
         if (!first_problem ||

@@ -59,6 +59,12 @@ TEST(points_at_one_place_are_all_hit)
     assert_string_equal(follow("work", "count", 2), "0#1 1#1:1:0 1#2:2:1 ");
 }
 
+TEST(an_optimised_line_is_visited_once_and_in_its_own_frame)
+{
+    fixture_gdb("[{'kind':'tracepoint','location':'optimised.c:17','expressions':['i'],'most':3}]");
+    assert_string_equal(follow("optimised", NULL, 1), "0#1:0 0#2:1 0#3:2 ");
+}
+
 TEST(threads_share_their_process_s_count)
 {
     fixture_gdb("[{'kind':'breakpoint','location':'step','first':30,'most':5}]");
@@ -119,7 +125,7 @@ TEST(a_local_is_watched_whenever_it_is_in_scope)
 {
     fixture_gdb("[{'kind':'watchpoint','location':'work.c:28','expressions':['sum']}]");
     assert_string_equal(follow("work", "count", 2), "0#1:0:5 0#2:5:11 ");
-    }
+}
 
 TEST(counts_and_watches_outlast_a_detach)
 {
@@ -150,6 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         GDB_TEST(visits_are_counted_in_each_process_where_the_condition_holds),
         GDB_TEST(points_at_one_place_are_all_hit),
+        GDB_TEST(an_optimised_line_is_visited_once_and_in_its_own_frame),
         GDB_TEST(threads_share_their_process_s_count),
         GDB_TEST(children_and_new_programs_survive_points),
         GDB_TEST(a_point_waits_for_its_library),
