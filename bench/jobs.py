@@ -33,6 +33,23 @@ class Outcome:
         return float(match.group(1))
 
 
+@dataclass
+class Figure:
+    name: str
+    value: float
+    target: float
+    unit: str
+    details: str
+
+    def is_met(self) -> bool:
+        return self.value <= self.target
+
+    def __str__(self) -> str:
+        verdict = "met" if self.is_met() else "MISSED"
+        return (f"{self.name}: {self.value:.3g}{self.unit} (target {self.target:g}{self.unit}: {verdict})\n"
+                f"    {self.details}")
+
+
 def mpirun(ranks: int) -> list[str]:
     return ["mpirun.openmpi", "-n", str(ranks)]
 

@@ -15,12 +15,13 @@ def descendants(pid: int) -> list[int]:
     return children + [further for child in children for further in descendants(child)]
 
 
-def pss_kb(pid: int) -> float:
-    """With the probe's shared memory counted whole and its ring full, as it is in a long run."""
+def pss_kb(pid: int, only: str = "", ring_kb: int = RING_KB) -> float:
+    """Of the mappings whose names hold `only`. The probe's shared memory counts whole, with a full ring."""
     total = 0.0
     for mapping in re.split(r"\n(?=[0-9a-f]+-[0-9a-f]+ )", Path(f"/proc/{pid}/smaps").read_text()):
         sizes = dict(re.findall(r"^(Rss|Pss):\s+(\d+)", mapping, re.MULTILINE))
-        total += int(sizes["Rss"]) + RING_KB if "/memfd:sonde" in mapping else int(sizes["Pss"])
+        if only in mapping.split("\n")[0].rsplit("/", 1)[-1]:
+            total += int(sizes["Rss"]) + ring_kb if "/memfd:sonde" in mapping else int(sizes["Pss"])
     return total
 
 

@@ -1,6 +1,6 @@
 """Measures what sonde costs, against its targets. docs/performance.md explains each figure.
 
-    run.py [calls] [lammps] [memory]
+    run.py [calls] [lammps] [memory] [debug] [dwarf]
 """
 
 import os
@@ -9,32 +9,16 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import memory
-from jobs import LAMMPS, PROFILE, RUN_FILE, Outcome, build, interleave, last_report, medians, mpirun, run
+import offline
+from jobs import (LAMMPS, PROFILE, RUN_FILE, Figure, Outcome, build, interleave, last_report, medians, mpirun,
+                  run)
 
 RANKS = 2
 MOST_STOLEN = 0.01  # above this, the figures say more about the host than about sonde
-
-
-@dataclass
-class Figure:
-    name: str
-    value: float
-    target: float
-    unit: str
-    details: str
-
-    def is_met(self) -> bool:
-        return self.value <= self.target
-
-    def __str__(self) -> str:
-        verdict = "met" if self.is_met() else "MISSED"
-        return (f"{self.name}: {self.value:.3g}{self.unit} (target {self.target:g}{self.unit}: {verdict})\n"
-                f"    {self.details}")
 
 
 def native_and_sonde(job: list[str]) -> dict[str, Callable[[], Outcome]]:
@@ -50,11 +34,16 @@ def calls() -> list[Figure]:
         shutil.rmtree("self_send_trace")
         return outcome
 
-    results = interleave(11, {**native_and_sonde(mpirun(1) + [program]), "eztrace": eztrace})
+    job = mpirun(1) + [program]
+    ways = native_and_sonde(job)
+    ways["eztrace"] = eztrace
+    ways["debug"] = partial(run, offline.DEBUG + job)
+    results = interleave(11, ways)
     ns = medians(results, lambda outcome: outcome.number("ns per call:"))
     ours, theirs = ns["sonde"] - ns["native"], ns["eztrace"] - ns["native"]
     return [Figure("Time added to an MPI call, over what EZTrace adds", ours / theirs, 0.25, "",
-                   f"native {ns['native']:.0f} ns; sonde adds {ours:.0f} ns, EZTrace {theirs:.0f} ns; "
+                   f"native {ns['native']:.0f} ns; sonde adds {ours:.0f} ns, EZTrace {theirs:.0f} ns, "
+                   f"sonde debug {ns['debug'] - ns['native']:.0f} ns; "
                    f"A/A {ns['control'] / ns['native']:.3f}")]
 
 
@@ -112,7 +101,8 @@ def memory_per_rank() -> list[Figure]:
                    f"{mb['sonde'] / mb['native']:.3f}; A/A {mb['control'] / mb['native']:.3f}")]
 
 
-BENCHMARKS = {"calls": calls, "lammps": lammps, "memory": memory_per_rank}
+BENCHMARKS = {"calls": calls, "lammps": lammps, "memory": memory_per_rank, "debug": offline.many_ranks,
+              "dwarf": offline.much_dwarf}
 
 
 def busy_and_stolen_ticks() -> tuple[int, int]:

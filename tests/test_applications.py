@@ -1,16 +1,21 @@
 """Real applications give the known answers in inputs/README.md."""
 
 import collections
+import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
 
+import debugging
+import harness
 from harness import INPUTS, OPENMPI, profile
 from test_mpi_calls import totals
 
 # The kernel's tick allows no more samples than this interval gives.
 FASTEST = ["--interval", 4]
+LAMMPS = ["lmp", "-in", INPUTS / "lj.lmp", "-log", "none"]
 
 
 def profile_on_two_ranks(*command):
@@ -25,7 +30,7 @@ def counts_of(run, names):
 
 
 def test_lammps_gives_the_known_counts_and_bytes():
-    _, run = profile_on_two_ranks("lmp", "-in", INPUTS / "lj.lmp", "-log", "none")
+    _, run = profile_on_two_ranks(*LAMMPS)
     known = {"Send": 4110, "Irecv": 4110, "Wait": 4110, "Sendrecv": 306, "Allreduce": 140}
     assert counts_of(run, known) == known
     assert totals(run)["MPI_Send"][1] == 314_862_608
@@ -71,3 +76,36 @@ def test_lammps_shares_agree_with_its_own_timers():
     # With 5,000 samples, 3 points are more than four standard errors.
     for timer in ("Pair", "Neigh"):
         assert sampled[timer] / sampled["Loop"] == pytest.approx(own[timer] / own["Loop"], abs=0.03), timer
+
+
+def test_lammps_runs_to_its_end_under_the_debugger():
+    result, run = debugging.debug(*OPENMPI.mpirun(4), *LAMMPS, env={"OMP_NUM_THREADS": 1}, timeout=600)
+    assert "Total wall time" in result.check().stdout and run["events"] == []
+
+
+def test_hpcc_runs_to_its_end_under_the_debugger():
+    """It uses wildcards, polling, cancelled requests and split communicators, and lets ranks wait in turn."""
+    # One setting a line: a matrix of order 600 in blocks of 80 on a grid of 2 by 2, and the usual algorithms.
+    settings = "- - HPL.out 8 1 600 1 80 0 1 2 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 0 0 0"
+    Path("hpccinf.txt").write_text(settings.replace(" ", "\n") + "\n")
+    result, run = debugging.debug(*OPENMPI.mpirun(4), "hpcc", env={"OMP_NUM_THREADS": 1}, timeout=600)
+    result.check()
+    assert "Success=1" in Path("hpccoutf.txt").read_text() and run["events"] == []
+
+
+def test_a_lammps_rank_that_is_sent_sigsegv_is_explained():
+    Path("long.lmp").write_text((INPUTS / "lj.lmp").read_text() + "shell touch running\nrun 100000\n")
+    job = debugging.command(*OPENMPI.mpirun(4), "lmp", "-in", "long.lmp", "-log", "none")
+    with harness.start(job, env={"OMP_NUM_THREADS": 1}) as process:
+        harness.wait_until(Path("running").exists, 300)
+        (victim,) = [pid for pid in harness.descendants(process.pid)
+                     if Path(f"/proc/{pid}/comm").read_text() == "lmp\n"
+                     and b"OMPI_COMM_WORLD_RANK=2\0" in Path(f"/proc/{pid}/environ").read_bytes()]
+        os.kill(victim, signal.SIGSEGV)
+        assert harness.finish(process).returncode == 128 + signal.SIGSEGV
+
+    event = debugging.only_event(debugging.read_report(), "signal")
+    assert (event["ranks"], event["signal"]) == ("2", "SIGSEGV") and "another process" in event["detail"]
+    stacks = debugging.stacks_by_rank(event)
+    assert set(stacks) == {0, 1, 2, 3}
+    assert all("LAMMPS_NS::Input::file()" in debugging.functions_of(stack) for stack in stacks.values())

@@ -73,7 +73,8 @@ def test_every_function_that_communicates_is_wrapped(mpi):
 def test_the_probe_exports_only_wrappers():
     names = exports(PROBE)
     mpi_names = {name for name in names if re.match("P?MPIX?_", name)}
-    assert mpi_names == {prefix + name for name in table() for prefix in ("", "P")}
+    handlers = {f"MPI_{family}_{verb}_errhandler" for family in ("Comm", "Win") for verb in ("get", "set")}
+    assert mpi_names == {prefix + name for name in {*table(), *handlers} for prefix in ("", "P")}
     # mpi4py looks these up to learn which MPI is loaded.
     assert not {"MPI_Get_version", "MPI_Abi_get_version"} & names
     assert names - mpi_names == set("""
@@ -82,7 +83,7 @@ def test_the_probe_exports_only_wrappers():
         open64 pause poll ppoll pread pread64 pselect pthread_barrier_wait pthread_create pthread_join
         pthread_sigmask pwrite pwrite64 read readv recv recvfrom recvmsg select sem_clockwait sem_timedwait
         sem_wait semop semtimedop send sendmsg sigaction siglongjmp signal sigprocmask sigsuspend sigtimedwait
-        sigwaitinfo sleep thrd_create thrd_sleep usleep wait waitpid write writev
+        sigwaitinfo sleep thrd_create thrd_sleep usleep wait waitpid write writev _Exit _exit exit
     """.split())
 
 

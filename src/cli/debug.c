@@ -8,8 +8,9 @@
 
 enum {
     LOOK_EVERY_MS = 500,
+    EAGER_FOR_MS = 3000, /* after a request, when somebody is waiting */
     LAST_SNAPSHOT_WAIT_MS = 10000,
-    POLL_US = 20000,
+    POLL_MS = 20,
     /* Merging may take one part in this many of the time. */
     INTERIM_RARITY = 20,
 };
@@ -22,40 +23,53 @@ static void await_last_snapshot(const char *folder)
         struct mailbox_progress progress = mailbox_read_progress(folder);
         if (!progress.has_session || progress.answered >= number || clock_now_ns() > deadline_ns)
             return;
-        usleep(POLL_US);
+        usleep(POLL_MS * 1000);
     }
 }
 
+struct errand {
+    char *folder;
+    bool has_asked_for_last;
+    uint64_t eager_until_ns;
+};
+
 /* A launcher would pass SIGUSR1 on to the ranks, and may answer SIGTERM with SIGKILL. */
-static bool intercept(void *folder, int number)
+static bool intercept(void *context, int number)
 {
-    static bool has_asked;
+    struct errand *errand = context;
     if (number == SIGUSR1) {
-        mailbox_request(folder, REQUEST_SNAPSHOT);
-    } else if ((number == SIGTERM || number == SIGINT || number == SIGHUP) && !has_asked) {
-        has_asked = true;
-        await_last_snapshot(folder);
+        mailbox_request(errand->folder, REQUEST_SNAPSHOT);
+        errand->eager_until_ns = clock_now_ns() + EAGER_FOR_MS * NS_PER_MS;
+    } else if ((number == SIGTERM || number == SIGINT || number == SIGHUP) && !errand->has_asked_for_last) {
+        errand->has_asked_for_last = true;
+        await_last_snapshot(errand->folder);
     }
     return number == SIGUSR1;
+}
+
+static uint64_t next_look_ns(const struct errand *errand)
+{
+    uint64_t now_ns = clock_now_ns();
+    return now_ns + (now_ns < errand->eager_until_ns ? POLL_MS : LOOK_EVERY_MS) * NS_PER_MS;
 }
 
 void debug_wait_for_job(const struct ending *ending, struct relay *relay)
 {
     const struct recording *recording = &ending->options->recording;
-    AUTO(free) char *folder = spool_debug_folder(recording->spool, recording->run_id);
+    static struct errand errand;
+    errand.folder = spool_debug_folder(recording->spool, recording->run_id);
     relay->intercept = intercept;
-    relay->context = folder;
+    relay->context = &errand;
     uint64_t written = 0, rest_until_ns = 0;
-    while (!relay_wait(relay, clock_now_ns() + LOOK_EVERY_MS * NS_PER_MS)) {
-        uint64_t news = mailbox_read_progress(folder).news, began_ns = clock_now_ns();
-        if (news == written || began_ns < rest_until_ns || relay->ending_signal)
+    while (!relay_wait(relay, next_look_ns(&errand))) {
+        uint64_t news = mailbox_read_progress(errand.folder).news, began_ns = clock_now_ns();
+        if (news == written || relay->ending_signal ||
+            (began_ns < rest_until_ns && began_ns >= errand.eager_until_ns))
             continue;
         written = news;
         deliver_interim(ending->options, ending->program);
         rest_until_ns = began_ns + INTERIM_RARITY * (clock_now_ns() - began_ns);
     }
-    relay->intercept = NULL;
-    relay->context = NULL;
     signal(SIGUSR1, SIG_IGN); /* a late one must not end the merge */
 }
 

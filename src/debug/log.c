@@ -70,10 +70,10 @@ static void write_reports(const json_t *command)
         waitpid(child, NULL, 0);
 }
 
-void log_publish(struct offline *offline, bool is_last_chance)
+void log_publish(struct offline *offline, bool is_urgent)
 {
     uint64_t began_ns = clock_now_ns();
-    offline->has_unpublished = !is_last_chance && began_ns < offline->publish_ns;
+    offline->has_unpublished = !is_urgent && began_ns < offline->publish_ns;
     if (offline->has_unpublished)
         return;
     session_flush(offline->session);

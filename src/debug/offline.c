@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 enum {
-    MAILBOX_EVERY_MS = 200,
+    MAILBOX_EVERY_MS = 100,
     /* Ranks that are about to fail in the same place belong in the same event. */
     FAILURE_QUIET_MS = 300,
     FAILURE_QUIET_MS_A_RANK = 5,
@@ -63,6 +63,19 @@ static void warn(struct offline *offline, const char *text)
         session_say(offline->session, line);
 }
 
+static void note_losses(struct offline *offline)
+{
+    const struct roster *roster = session_roster(offline->session);
+    AUTO(rankset_destroy) struct rankset *lost = rankset_copy(roster->lost);
+    rankset_remove_all(lost, roster->exited);
+    AUTO(free) char *ranks = rankset_describe(lost);
+    AUTO(free)
+    char *text =
+        xasprintf("The agent of %s died or could not be reached, so nothing more is known of them.", ranks);
+    if (rankset_count(lost) && !offline->is_ending)
+        log_note(offline, text);
+}
+
 static void take_news(struct offline *offline)
 {
     struct news *news = &offline->news;
@@ -72,6 +85,7 @@ static void take_news(struct offline *offline)
     bool has_holds = news->failing || news->at_breakpoint || news->is_terminating;
     if (has_holds)
         let_settle(offline);
+    note_losses(offline);
     stops_log_traces(offline);
     if (has_holds)
         stops_report_holds(offline);
@@ -121,19 +135,6 @@ static bool await_ranks(struct offline *offline)
     return true;
 }
 
-static void note_losses(struct offline *offline)
-{
-    const struct roster *roster = session_roster(offline->session);
-    AUTO(rankset_destroy) struct rankset *lost = rankset_copy(roster->lost);
-    rankset_remove_all(lost, roster->exited);
-    AUTO(free) char *ranks = rankset_describe(lost);
-    AUTO(free)
-    char *text =
-        xasprintf("The agent of %s died or could not be reached, so nothing more is known of them.", ranks);
-    if (rankset_count(lost) && !offline->is_ending)
-        log_note(offline, text);
-}
-
 static void watch_job(struct offline *offline)
 {
     uint64_t period_ns = (uint64_t)json_integer_at(offline->plan, "snapshot_ms") * NS_PER_MS;
@@ -145,7 +146,6 @@ static void watch_job(struct offline *offline)
         take_news(offline);
         if (clock_now_ns() >= mailbox_ns) {
             take_requests(offline);
-            note_losses(offline);
             mailbox_ns = clock_now_ns() + MAILBOX_EVERY_MS * NS_PER_MS;
         }
         if (clock_now_ns() >= snapshot_ns) {

@@ -31,7 +31,7 @@ struct offline {
     bool is_ending;         /* a failure or a termination has been reported */
     bool has_failed_status; /* so the launcher will fail the job by itself */
     bool has_unpublished;
-    uint64_t publish_ns; /* the reports are not written again before this, unless the job is about to end */
+    uint64_t publish_ns; /* the reports are not written again before this, unless it is urgent */
     uint64_t request_ns; /* when a snapshot was last asked for */
 };
 
@@ -49,8 +49,8 @@ void log_draft(struct offline *offline, const json_t *events, uint64_t realtime_
 bool log_note(struct offline *offline, const char *text);
 /* Tells the user at once, unless they asked for quiet. */
 void log_say(struct offline *offline, const char *text);
-/* Gets the reports written from what has been spooled. `is_last_chance` if the job may be killed next. */
-void log_publish(struct offline *offline, bool is_last_chance);
+/* Gets the reports written from what has been spooled. Unless it is urgent, that may wait. */
+void log_publish(struct offline *offline, bool is_urgent);
 bool log_has_front_end(const struct offline *offline);
 
 /* scene.c: every rank's stack at one moment */

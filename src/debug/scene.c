@@ -107,4 +107,7 @@ void scene_fill(const struct offline *offline, const struct scene *scene, json_t
     if (scene->waits && !json_object_get(event, "waits"))
         json_object_set(event, "waits", scene->waits);
     put_absentees(offline, scene, event, are_alike ? own : NULL);
+    unsigned agents, depth;
+    session_tree(offline->session, &agents, &depth);
+    json_object_set_new(event, "tree", json_pack("{s:i, s:i}", "agents", agents, "depth", depth));
 }

@@ -28,6 +28,14 @@ static void name_point(struct offline *offline, json_t *event)
     log_note(offline, text);
 }
 
+/* What two ranks' stacks must share. Stacks run out at slightly different depths and instructions. */
+static json_t *likeness(const json_t *reason, const struct scene *scene, size_t stack)
+{
+    AUTO(json_decref) json_t *place = place_in(scene->stacks.list.items[stack].value);
+    return json_text_at_is(reason, "cause", "stack-overflow") ? json_of_text(json_text_at(place, "function"))
+                                                              : json_integer((json_int_t)stack);
+}
+
 /* Ranks that fail alike share an event, though their addresses and messages may differ. */
 static void group_by_reason_and_stack(const struct groups *reasons, const struct scene *scene,
                                       struct groups *alike)
@@ -42,7 +50,7 @@ static void group_by_reason_and_stack(const struct groups *reasons, const struct
             rankset_keep_only(both, scene->stacks.list.items[i].ranks);
             rankset_remove_all(left, both);
             if (rankset_count(both))
-                groups_add_ranks(alike, both, json_pack("[O, I]", common, (json_int_t)i));
+                groups_add_ranks(alike, both, json_pack("[O, o]", common, likeness(common, scene, i)));
         }
         if (rankset_count(left))
             groups_add_ranks(alike, left, json_pack("[O]", common));
@@ -150,7 +158,7 @@ void stops_snapshot(struct offline *offline, const char *cause)
     stops_report(offline, snapshot_event(cause, NULL));
     offline->is_ending |= is_last;
     session_resume(offline->session, NULL, is_last ? RESUME_TO_TERMINATE : RESUME_AS_USUAL);
-    log_publish(offline, is_last);
+    log_publish(offline, !text_equal(cause, "interval"));
 }
 
 static const char *termination_signal(const struct groups *reasons)

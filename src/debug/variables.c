@@ -88,6 +88,9 @@ static int64_t frames_for(const struct offline *offline, const json_t *event)
 {
     if (json_object_get(offline->plan, "frames"))
         return json_integer_at(offline->plan, "frames");
+    /* The frame that did not fit was never filled in. */
+    if (json_text_at_is(event, "cause", "stack-overflow"))
+        return 2;
     return !json_text_at_is(event, "kind", "snapshot") || json_text_at_is(event, "cause", "stall") ||
            json_text_at_is(event, "cause", "core");
 }

@@ -152,17 +152,19 @@ static void forget_pending(struct relay *relay)
         note_signal(relay, number);
 }
 
-static void pass_on(struct relay *relay, int number)
+/* False if it was intercepted. */
+static bool pass_on(struct relay *relay, int number)
 {
     note_signal(relay, number);
     if (relay->intercept && relay->intercept(relay->context, number))
-        return;
+        return false;
     if (!witness_got(relay, number))
         kill(relay->child, number);
     else if (getpgid(relay->child) == relay->child) /* it has made a group of its own, as `timeout` does */
         kill(-relay->child, number);
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
         relay_obey(number); /* so that the shell sees the job stop */
+    return true;
 }
 
 bool relay_wait(struct relay *relay, uint64_t deadline_ns)
@@ -174,8 +176,8 @@ bool relay_wait(struct relay *relay, uint64_t deadline_ns)
         int number = sigtimedwait(&all, NULL, deadline_ns ? &left : NULL);
         if (number < 0 && errno == EAGAIN)
             return false;
-        if (number > 0 && number != SIGCHLD)
-            pass_on(relay, number);
+        if (number > 0 && number != SIGCHLD && !pass_on(relay, number))
+            return false;
     }
     forget_pending(relay); /* the signal that ended the child may have come here too */
     stop_witness(relay);

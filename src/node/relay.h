@@ -31,7 +31,7 @@ struct relay {
 MUST_USE bool relay_fork(struct relay *relay, struct error *err);
 
 /* Passes signals on until the child ends, which gives true, or the monotonic clock reaches `deadline_ns`.
- * A deadline of 0 is none. */
+ * A deadline of 0 is none. It also gives false after a signal that was intercepted. */
 bool relay_wait(struct relay *relay, uint64_t deadline_ns);
 
 /* Once the child has ended: forgets the signals that were meant for it, and lets new ones act. */

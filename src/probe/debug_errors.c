@@ -30,7 +30,7 @@ struct family {
 
 static struct family comms = { "Comm", "ompi_mpi_errors_are_fatal_comm_handler", 0 };
 static struct family windows = { "Win", "ompi_mpi_errors_are_fatal_win_handler", 0 };
-static word fatal;
+static word fatal, comm_self;
 
 /* The library's own PREFIX_FAMILY_VERB_errhandler. */
 static int call(const char *prefix, const struct family *family, const char *verb, word first, word second)
@@ -66,6 +66,14 @@ static void fail(const struct family *family, void *object, int *code, va_list e
     handler_function *original = mpi_library_symbol(family->open_mpis_handler);
     if (original)
         original(object, code, va_arg(extras, const char *), NULL);
+    /* MPICH's MPI_Comm_call_errhandler only exits, where a real error also gives the launcher its status. Its
+     * own way out takes NULL for the predefined communicators' handler. */
+    int (*mpichs_way)(void *, const char *, int) = mpi_library_symbol("MPIR_Err_return_comm");
+    if (mpichs_way) {
+        call("PMPI_", &comms, "_set", mpi_library.comm_world, fatal);
+        call("PMPI_", &comms, "_set", comm_self, fatal);
+        mpichs_way(NULL, "an MPI call", *code);
+    }
     call("PMPI_", family, "_set", mpi_handle_at((word)object, 0), fatal);
     call("PMPI_", family, "_call", mpi_handle_at((word)object, 0), (word)*code);
 }
@@ -96,11 +104,12 @@ void debug_catch_comm_errors(void)
 {
     size_t abi = (size_t)(mpi_library.abi - mpi_abis);
     fatal = mpi_library_handle(handles[abi].fatal);
+    comm_self = mpi_library_handle(handles[abi].comm_self);
     if (!fatal || call("PMPI_", &comms, "_create", (word)on_comm_error, (word)&comms.stand_in) != 0)
         return;
     call("PMPI_", &windows, "_create", (word)on_window_error, (word)&windows.stand_in);
     stand_in_if_fatal(&comms, mpi_library.comm_world);
-    stand_in_if_fatal(&comms, mpi_library_handle(handles[abi].comm_self));
+    stand_in_if_fatal(&comms, comm_self);
 }
 
 void debug_catch_window_errors(word window)

@@ -1,4 +1,5 @@
-/* fails HOW [RANKS]: rank 1, or with "all" every rank, fails in the named way while the rest go to a barrier. */
+/* fails HOW [RANKS]: rank 1, or with "all" every rank, fails in the named way while the rest go to a barrier.
+ */
 #include <assert.h>
 #include <fenv.h>
 #include <math.h>
@@ -8,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define KEEP __attribute__((noinline))
 
@@ -39,7 +39,7 @@ static void recover(int number)
     siglongjmp(recovery, number);
 }
 
-static KEEP void fail(int size)
+static KEEP void fail(int rank, int size)
 {
     volatile double tiny = 0;
     MPI_Win window;
@@ -57,9 +57,11 @@ static KEEP void fail(int size)
         MPI_Send(&size, 1, MPI_INT, size + 5, 0, MPI_COMM_WORLD); /* no such rank */
     if (is("window") && MPI_Win_allocate(8, 1, MPI_INFO_NULL, MPI_COMM_SELF, (void *)&nowhere, &window) == 0)
         MPI_Win_unlock(0, window); /* never locked */
-    assert(!is("assert")); /* asserts */
+    assert(!is("assert"));         /* asserts */
     if (is("exit"))
         exit(4); /* exits */
+    if (is("hang"))
+        MPI_Recv(&size, 1, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (is("kill"))
         raise(SIGKILL);
     sink++;
@@ -72,7 +74,7 @@ static KEEP void step(int rank, int size, int is_doomed)
     if (is("here") && is_doomed)
         *nowhere = cells; /* crashes here */
     if (is_doomed)
-        fail(size); /* calls fail */
+        fail(rank, size);        /* calls fail */
     MPI_Barrier(MPI_COMM_WORLD); /* waits */
     sink = cells + rank + (residual > 0);
 }

@@ -16,7 +16,7 @@ static __attribute__((noinline)) void work(int rank, int thread)
     if (rank == 1 && thread == 2)
         *nowhere = cell; /* crashes */
     while (rank == 1)
-        pause(); /* idles */
+        pause();
 }
 
 int main(int argc, char **argv)

@@ -9,7 +9,7 @@ volatile long total;
 static __attribute__((noinline)) void advance(int rank, int step)
 {
     volatile int square = step * step + rank;
-    total += square; /* adds */
+    total += square;             /* adds */
     MPI_Barrier(MPI_COMM_WORLD); /* meets */
 }
 
@@ -21,7 +21,7 @@ static __attribute__((noinline)) void await_file(const char *name, int rank)
     fprintf(file, "%d\n", getpid());
     fclose(file);
     while (rank == 0 && access(name, F_OK) != 0)
-        usleep(10000); /* dozes */
+        usleep(10000);           /* dozes */
     MPI_Barrier(MPI_COMM_WORLD); /* awaits rank 0 */
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "node/debugger/agent.h"
+#include "probe/arch/arch.h"
 #include "wire/libraries.h"
 
 /* A scheduler follows SIGTERM with SIGKILL, and the program may want the time between for a checkpoint. */
@@ -152,12 +153,14 @@ void holds_take_call(struct agent *agent, struct process *process, const struct 
         control_resume(agent, process);
 }
 
-static void trace(struct agent *agent, struct process *process, const struct gdb_event *hit)
+static void trace(struct agent *agent, struct process *process, const struct gdb_event *hit,
+                  bool is_watchpoint)
 {
     AUTO(stack_deinit) struct stack stack = { 0 };
     struct thread_state thread;
     struct stack_source *source = look_source(agent, process);
     if (source && gdb_thread(process->gdb, process->pid, hit->tid, &thread)) {
+        thread.registers[ARCH_RETURN] -= is_watchpoint; /* it stops after the instruction that wrote */
         stack_read(source, &thread, false, &stack);
         look_keep(agent, process, &stack);
     }
@@ -181,7 +184,7 @@ void holds_take_hit(struct agent *agent, struct process *process, const struct g
         holds_announce(agent, process->rank);
         return;
     }
-    trace(agent, process, hit);
+    trace(agent, process, hit, json_text_at_is(point, "kind", "watchpoint"));
     control_deliver(agent, process, hit->tid, 0);
 }
 

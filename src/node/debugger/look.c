@@ -7,7 +7,8 @@ struct stack_source *look_source(struct agent *agent, struct process *process)
         return process->source;
     process->source = process->core ? stack_source_of_core(agent->stacks, process->core, &err)
                                     : stack_source_of_process(agent->stacks, process->pid, &err);
-    if (!process->source && err.kind != ERR_GONE)
+    /* One that runs may be on its way out. */
+    if (!process->source && err.kind != ERR_GONE && (process->is_stopped || process->core))
         link_complain(agent, process->rank, "Some stacks are missing: %s.", err.text);
     return process->source;
 }
@@ -40,7 +41,9 @@ static bool is_in_handler(const struct stack *stack)
 
 static int standing(const struct process *process, const struct thread_stack *thread)
 {
-    if (process->holds.count && process->holds.items->tid == thread->state.tid)
+    /* The kernel gives a termination signal to any thread. */
+    const struct hold *hold = process->holds.count ? process->holds.items : NULL;
+    if (hold && hold->kind != HELD_BY_TERMINATION && hold->tid == thread->state.tid)
         return 2;
     return has_frame(&thread->stack, "mpi") && has_frame(&thread->stack, "user");
 }
