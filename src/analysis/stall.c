@@ -80,16 +80,16 @@ static int compare_advance(const struct wait_rank *a, const struct wait_rank *b)
 
 static struct rankset *furthest_behind(const struct wait_state *state, const struct rankset *ranks)
 {
-    const struct wait_rank *last = NULL;
+    uint32_t last = rankset_next(ranks, 0);
     struct rankset *behind = rankset_create();
     RANKSET_EACH(rank, ranks)
     {
-        if (!last || compare_advance(&state->ranks[rank], last) < 0)
-            last = &state->ranks[rank];
+        if (compare_advance(&state->ranks[rank], &state->ranks[last]) < 0)
+            last = rank;
     }
     RANKSET_EACH(rank, ranks)
     {
-        if (compare_advance(&state->ranks[rank], last) == 0)
+        if (compare_advance(&state->ranks[rank], &state->ranks[last]) == 0)
             rankset_add(behind, rank);
     }
     return behind;
@@ -109,6 +109,21 @@ static struct rankset *suspects(const struct stall *stall)
     return ranks;
 }
 
+static void put_whereabouts(struct buffer *text, const struct wait_state *state, const struct rankset *ranks)
+{
+    bool any_outside = false, all_exited = true, all_poll = true;
+    RANKSET_EACH(number, ranks)
+    {
+        const struct wait_rank *rank = &state->ranks[number];
+        any_outside |= !rank->calls.count;
+        all_exited &= has_exited(rank);
+        all_poll &= rank->calls.count && rank->calls.items->is_polling;
+    }
+    if (any_outside)
+        buffer_puts(text, all_exited ? ", having exited" : ", outside MPI");
+    wait_put_calls(text, state, any_outside ? " or in " : all_poll ? ", polling in " : ", in ", ranks);
+}
+
 static json_t *verdict(const struct stall *stall, const struct rankset *holders, const struct rankset *least,
                        const struct rankset *blocked)
 {
@@ -119,14 +134,10 @@ static json_t *verdict(const struct stall *stall, const struct rankset *holders,
         idle_ms = min_u64(idle_ms, (uint64_t)json_integer_at(state->ranks[rank].json, "idle_ms"));
     }
     AUTO(buffer_deinit) struct buffer text = { 0 };
-    const struct wait_rank *first = &state->ranks[rankset_next(least, 0)];
     buffer_printf(&text, "No progress in MPI for %" PRIu64 " s: ", idle_ms / 1000);
     wait_put_ranks(&text, least);
     buffer_puts(&text, rankset_count(least) == 1 ? " is least advanced" : " are least advanced");
-    if (first->calls.count)
-        wait_put_calls(&text, state, first->calls.items->is_polling ? ", polling in " : ", in ", least);
-    else
-        buffer_puts(&text, has_exited(first) ? ", having exited" : ", outside MPI");
+    put_whereabouts(&text, state, least);
 
     AUTO(rankset_destroy) struct rankset *others = rankset_copy(stall->waiting);
     rankset_remove_all(others, least);

@@ -29,16 +29,21 @@ bool members_init(void)
            (mpi.free = mpi_library_symbol("PMPI_Group_free"));
 }
 
+static bool extends(struct ledger_run *run, int32_t member)
+{
+    if (run->count == 1)
+        run->step = member - run->first;
+    return member == run->first + (int64_t)run->step * run->count;
+}
+
 static bool append(struct ledger_group *group, int32_t member)
 {
-    struct ledger_run *next = &the_ledger()->runs[group->first_run + group->run_count];
-    struct ledger_run *last = group->run_count ? next - 1 : NULL;
-    if (last && last->count == 1)
-        last->step = member - last->first;
-    if (last && member == last->first + (int64_t)last->step * last->count) {
-        last->count++;
-    } else if (group->first_run + group->run_count < LEDGER_RUNS) {
-        *next = (struct ledger_run){ .start = group->size, .count = 1, .first = member, .step = 1 };
+    struct ledger_run *runs = the_ledger()->runs;
+    uint32_t end = group->first_run + group->run_count;
+    if (group->run_count && extends(&runs[end - 1], member)) {
+        runs[end - 1].count++;
+    } else if (end < LEDGER_RUNS) {
+        runs[end] = (struct ledger_run){ .start = group->size, .count = 1, .first = member, .step = 1 };
         group->run_count++;
     } else {
         return false;

@@ -135,7 +135,7 @@ static void give_request(struct followed_call *call)
     if (call->comm)
         create_operations(call);
     if (call->other && call->function->role.to && operation_needs_status(call->other))
-        call->comm->is_lost = true;
+        comm_of(call->other)->is_lost = true;
     struct ledger_operation *operation = call->other ? TAKE(call->other) : TAKE(call->send);
     operation_destroy(TAKE(call->send));
     operation_set_request(operation, mpi_handle_at(last_argument(call), 0));

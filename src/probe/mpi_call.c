@@ -120,20 +120,30 @@ static __attribute__((noinline)) int call_nested(struct thread *thread, struct c
     return result;
 }
 
+static inline void enter_call(struct thread *thread, unsigned entry, const uint64_t *frame)
+{
+    thread->call_return = arch_caller_of(frame).pc;
+    thread->call_entry = entry;
+    thread->call_frame = frame;
+}
+
+/* Nothing is timed or counted. The site only gives the ledger a place. */
 static __attribute__((noinline)) int call_debugged(struct thread *thread, struct call call,
-                                                   const struct region_site *site)
+                                                   const uint64_t *frame)
 {
     unsigned function = call.entry >> ENTRY_BITS;
-    debug_before_mpi(function, call.args);
-    /* A hang needs its line even while MPI_Pcontrol has paused the counting. */
-    if (!site)
-        site = mpi_site_find(thread, function, thread->call_frame, false);
+    const struct region_site *site = mpi_site_find(thread, function, frame, false);
     uint16_t number = site ? (uint16_t)(site - probe.region->sites + 1) : 0;
+    enter_call(thread, call.entry, frame);
+    debug_before_mpi(function, call.args);
     int result = pass_on((struct call){ call.entry, ledger_begin(thread, call.entry, call.args, number) });
     if (!probe.region)
         return result;
+    if (function_of(call)->effect == MPI_EFFECT_INIT && result == 0 && mpi_library.abi)
+        note_world();
     ledger_end(thread, result);
     debug_after_mpi(function, call.args, result);
+    thread->call_frame = NULL;
     return result;
 }
 
@@ -175,13 +185,13 @@ int mpi_call(unsigned entry, const word *args, const uint64_t *frame)
 
     if (UNLIKELY(function_of(call)->effect))
         before_call(call);
+    if (UNLIKELY(probe.is_debugged))
+        return call_debugged(thread, call, frame);
     struct region_site *site = NULL;
     if (LIKELY(!region_is_paused(probe.region)))
         site = mpi_site_find(thread, entry >> ENTRY_BITS, frame, false);
 
-    thread->call_return = arch_caller_of(frame).pc;
-    thread->call_entry = entry;
-    thread->call_frame = frame;
+    enter_call(thread, entry, frame);
     if (LIKELY(site)) {
         struct region_thread *shared = thread->shared;
         uint16_t number = (uint16_t)(site - probe.region->sites + 1);
@@ -193,7 +203,7 @@ int mpi_call(unsigned entry, const word *args, const uint64_t *frame)
         STORE(shared->site, number);
     }
 
-    int result = UNLIKELY(probe.is_debugged) ? call_debugged(thread, call, site) : pass_on(call);
+    int result = pass_on(call);
 
     /* MPI_Init may fork a helper, in which nothing is measured. */
     if (UNLIKELY(!probe.region))
