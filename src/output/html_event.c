@@ -208,7 +208,7 @@ static void put_waiting(const struct view *view)
     if (count) {
         buffer_puts(out, "<h4>Who waits for whom</h4><div class=\"waiting\">");
         html_plot_cycle(view->event, out);
-        buffer_puts(out, "<div class=\"wide\"><table class=\"waits\"><thead><tr><th>Ranks</th><th>Call</th>"
+        buffer_puts(out, "<div class=\"tall\"><table class=\"waits\"><thead><tr><th>Ranks</th><th>Call</th>"
                          "<th>Line</th><th>Waiting</th></tr></thead>\n");
         JSON_EACH(wait, waits)
         {

@@ -159,7 +159,7 @@ static void plot_column(const struct trace *trace, const struct trace_column *co
     struct plot plot = {
         .column = column,
         .across = { (double)trace->hits.items[0].visit,
-                    (double)trace->hits.items[trace->hits.count - 1].visit },
+                    (double)trace->hits.items[trace->hits.count - 1].visit, false },
         .up = { all.least, all.most, all.least > 0 && all.most > all.least * widest_linear_ratio },
         .out = out,
     };

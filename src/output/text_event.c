@@ -106,7 +106,7 @@ void text_put_waits(const json_t *event, size_t most, struct buffer *out)
         COLUMNS_ADD(&table, wording_ranks_at(wait, "ranks").text, wording_call(wait),
                     wording_line(json_object_get(wait, "at")).text,
                     phrase_format("%s%s", awaited.text[0] ? "for " : "", awaited.text).text);
-        add_operations(&table, wait, min_u64(MOST_OPERATIONS, most / min_u64(count, most) - 1));
+        add_operations(&table, wait, min_u64(MOST_OPERATIONS, excess_u64(most / max_u64(count, 1), 1)));
     }
     columns_put(&table, TEXT_INDENT, out);
 }
