@@ -22,6 +22,7 @@ def cases(*rows):
 @cases((OPENMPI, "srun", "outer"), (MPICH, "srun", "inner"), (OPENMPI, "mpirun-over-ssh", "inner"),
        (MPICH, "mpirun-in-allocation", "outer"))
 def test_a_crash_is_explained_across_nodes(cluster, mpi, launch, form):
+    """With MPICH, srun leaves the other ranks waiting for the dead one, until sonde has proved that."""
     before, launcher = LAUNCHES[launch](mpi)
     result = cluster.run([*before, *debugged(cluster, form, launcher, cluster.build("fails", mpi), "here")])
 

@@ -115,17 +115,10 @@ void deliver_summary(const struct options *options, const struct profile *profil
 MUST_USE bool outputs_check(const struct options *options, struct error *err);
 /* The first that is a run file, or NULL. */
 const char *outputs_run_file(const struct options *options);
-/* Writes all but `skipped`. Goes on after a failure, and gives the first. */
-MUST_USE bool outputs_write(const struct options *options, const struct profile *profile, const char *skipped,
-                            struct error *err);
 /* The absolute path of the spool for the run file `path`. */
 MUST_USE char *outputs_spool_for(const char *path, struct error *err);
 /* Fails if --ranks, --from and --to would suit no run at all. */
 MUST_USE bool outputs_check_choice(const struct options *options, struct error *err);
-/* The profile that --ranks, --from and --to choose. The caller owns it and `*ranks`, which it refers to. */
-MUST_USE struct profile *outputs_profile(const struct options *options, const struct run *run,
-                                         struct rankset **ranks, struct error *err);
-
 static inline struct report_options outputs_report_options(const struct options *options)
 {
     return (struct report_options){ .most_rows = options->most_rows, .source_file = options->source_file };

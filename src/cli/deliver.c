@@ -134,7 +134,8 @@ void deliver_interim(const struct options *options, const char *program)
     AUTO(subject_deinit) struct subject subject = { 0 };
     is_done &=
         subject_read(&subject, options, run, &ignored) && subject_write(&subject, options, asked, &ignored);
-    (void)is_done;
+    if (is_done && options->is_interim)
+ deliver_subject_summary(options, &subject, path);
 }
 
 bool deliver_run(const struct ending *ending, const char *trouble)

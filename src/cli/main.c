@@ -44,7 +44,7 @@ static const struct command {
         .run = command_report,
         .groups = FOR_OUTPUT | FOR_READING | FOR_RECORDING,
         .arguments = "RUN | COMMAND...",
-        .help = "Print or write a run's report; given a command, profile it first",
+        .help = "Print or write a profile's or a debugging run's report; given a command, profile it first",
         .examples = "  sonde report run.sonde\n"
                     "  sonde report --ranks 0-3 --from 10 --to 20 run.sonde\n"
                     "  sonde report --source=solver.f90 run.sonde\n"

@@ -26,17 +26,15 @@ static bool is_news(char **reported, const json_t *found)
 
 static void report(struct offline *offline, json_t *event, bool ends_job)
 {
-    AUTO(free)
-    char *text =
-        xasprintf("%s. %s", json_text_at(event, "text"), ends_job ? "Ending the job." : "The job runs on.");
+    AUTO(free) char *text = xasprintf("%s. The job runs on.", json_text_at(event, "text"));
     if (ends_job && !offline->has_failed_status)
         json_object_set_new(event, "ended_job", json_true());
-    if (!ends_job || !log_has_front_end(offline))
+    if (!ends_job)
         log_say(offline, text);
     stops_report(offline, event);
     if (!ends_job)
         session_resume(offline->session, NULL, RESUME_AS_USUAL);
-    log_publish(offline, true);
+    log_publish(offline, ends_job ? PUBLISH_LAST : PUBLISH_NOW);
     offline->is_ending |= ends_job;
     if (ends_job)
         session_end_job(offline->session);

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,31 +58,44 @@ bool log_has_front_end(const struct offline *offline)
     return !json_object_get(offline->plan, "interim");
 }
 
-static void write_reports(const json_t *command)
+/* Gives the summary that the command prints. */
+static char *write_reports(const json_t *command)
 {
     AUTO(words_deinit) words argv = { 0 };
+    struct buffer summary = { 0 };
+    int ends[2];
     JSON_EACH(word, command)
     words_add(&argv, json_string_value(word));
-    pid_t child = argv.count ? fork() : -1;
+    if (!argv.count || pipe2(ends, O_CLOEXEC) != 0)
+        return NULL;
+    pid_t child = fork();
     if (child == 0) {
+        dup2(ends[1], STDERR_FILENO);
         execv(argv.items[0], argv.items);
         _exit(2);
     }
+    close(ends[1]);
+    char piece[BUFSIZ];
+    for (ssize_t got; (got = read(ends[0], piece, sizeof piece)) > 0;)
+        buffer_append(&summary, piece, (size_t)got);
+    close(ends[0]);
     if (child > 0)
         waitpid(child, NULL, 0);
+    return buffer_take(&summary);
 }
 
-void log_publish(struct offline *offline, bool is_urgent)
+void log_publish(struct offline *offline, enum publishing when)
 {
     uint64_t began_ns = clock_now_ns();
-    offline->has_unpublished = !is_urgent && began_ns < offline->publish_ns;
+    offline->has_unpublished = when == PUBLISH_SOON && began_ns < offline->publish_ns;
     if (offline->has_unpublished)
         return;
     session_flush(offline->session);
     offline->progress.news++;
-    if (log_has_front_end(offline))
-        mailbox_write_progress(offline->folder, offline->progress);
-    else
-        write_reports(json_object_get(offline->plan, "interim"));
+    mailbox_write_progress(offline->folder, offline->progress);
+    AUTO(free) char *summary = write_reports(json_object_get(offline->plan, "interim"));
+    if (summary && *summary && when == PUBLISH_LAST && !offline->has_summed_up)
+        session_print(offline->session, summary);
+    offline->has_summed_up |= when == PUBLISH_LAST;
     offline->publish_ns = began_ns + PUBLISHING_RARITY * (clock_now_ns() - began_ns);
 }

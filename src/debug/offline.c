@@ -153,7 +153,7 @@ static void watch_job(struct offline *offline)
             snapshot_ns = clock_now_ns() + period_ns;
         }
         if (offline->has_unpublished)
-            log_publish(offline, false);
+            log_publish(offline, PUBLISH_SOON);
         uint64_t next_ns = min_u64(min_u64(hangs_watch(offline, clock_now_ns()), mailbox_ns), snapshot_ns);
         session_listen(offline->session, ms_until(next_ns), &offline->news);
     }

@@ -30,8 +30,8 @@ struct offline {
     struct hang_watch hangs;
     bool is_ending;         /* a failure or a termination has been reported */
     bool has_failed_status; /* so the launcher will fail the job by itself */
-    bool has_unpublished;
-    uint64_t publish_ns; /* the reports are not written again before this, unless it is urgent */
+    bool has_unpublished, has_summed_up;
+    uint64_t publish_ns; /* PUBLISH_SOON waits for this */
     uint64_t request_ns; /* when a snapshot was last asked for */
 };
 
@@ -49,8 +49,15 @@ void log_draft(struct offline *offline, const json_t *events, uint64_t realtime_
 bool log_note(struct offline *offline, const char *text);
 /* Tells the user at once, unless they asked for quiet. */
 void log_say(struct offline *offline, const char *text);
-/* Gets the reports written from what has been spooled. Unless it is urgent, that may wait. */
-void log_publish(struct offline *offline, bool is_urgent);
+
+enum publishing {
+    PUBLISH_SOON,
+    PUBLISH_NOW,
+    PUBLISH_LAST, /* the job is about to end; with no front end, the user gets the summary now */
+};
+
+/* Gets the reports written from what has been spooled. */
+void log_publish(struct offline *offline, enum publishing when);
 bool log_has_front_end(const struct offline *offline);
 
 /* scene.c: every rank's stack at one moment */

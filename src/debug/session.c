@@ -12,6 +12,7 @@ enum {
 struct session {
     struct overlay_root *root;
     struct roster roster;
+    struct groups last_states; /* of ranks that have exited without finalising MPI */
 };
 
 struct session *session_open(const char *ticket_path, unsigned fan_out, struct error *err)
@@ -20,7 +21,8 @@ struct session *session_open(const char *ticket_path, unsigned fan_out, struct e
     if (!root)
         return NULL;
     struct session *session = xcalloc(1, sizeof *session);
-    *session = (struct session){ root, { 0, rankset_create(), rankset_create(), rankset_create() } };
+    *session = (struct session){ .root = root,
+                                 .roster = { 0, rankset_create(), rankset_create(), rankset_create() } };
     return session;
 }
 
@@ -30,6 +32,7 @@ void session_close(struct session *session)
     rankset_destroy(session->roster.started);
     rankset_destroy(session->roster.exited);
     rankset_destroy(session->roster.lost);
+    groups_deinit(&session->last_states);
     free(session);
 }
 
@@ -67,8 +70,9 @@ static void add_to(struct rankset **set, const struct rankset *ranks)
     rankset_add_all(*set, ranks);
 }
 
-static void take_notice(struct roster *roster, const struct group *notice, struct news *news)
+static void take_notice(struct session *session, const struct group *notice, struct news *news)
 {
+    struct roster *roster = &session->roster;
     const char *what = json_text_at(notice->value, "is");
     if (!what)
         return;
@@ -79,6 +83,9 @@ static void take_notice(struct roster *roster, const struct group *notice, struc
         roster->size = (uint32_t)max_u64(roster->size, (uint64_t)rank + 1);
     } else if (text_equal(what, "exited")) {
         rankset_add_all(roster->exited, notice->ranks);
+        json_t *state = json_object_get(notice->value, "state");
+        if (state)
+            groups_add_ranks(&session->last_states, notice->ranks, json_incref(state));
     } else if (text_equal(what, "lost")) {
         rankset_add_all(roster->lost, notice->ranks);
     } else if (text_equal(what, "failing")) {
@@ -100,7 +107,7 @@ bool session_listen(struct session *session, uint64_t timeout_ms, struct news *n
     AUTO(groups_deinit) struct groups notices = { 0 };
     bool has_any = overlay_take_notices(session->root, timeout_ms, &notices);
     VEC_EACH(notice, &notices.list)
-        take_notice(&session->roster, notice, news);
+        take_notice(session, notice, news);
     return has_any;
 }
 
@@ -167,7 +174,8 @@ json_t *session_waits(struct session *session)
 {
     AUTO(groups_deinit) struct groups answer = { 0 };
     ask(session, "waits", NULL, NULL, STEADY_MS, &answer);
-    /* An agent leaves when its last rank has ended. */
+    VEC_EACH(group, &session->last_states.list)
+        groups_add_ranks(&answer, group->ranks, json_incref(group->value));
     AUTO(rankset_destroy) struct rankset *gone = rankset_copy(session->roster.exited);
     VEC_EACH(group, &answer.list)
         rankset_remove_all(gone, group->ranks);
@@ -181,16 +189,21 @@ void session_flush(struct session *session)
     ask(session, "flush", NULL, NULL, QUICK_MS, NULL);
 }
 
-void session_say(struct session *session, const char *text)
+void session_print(struct session *session, const char *text)
 {
     AUTO(rankset_destroy) struct rankset *living = session_living(session), *speaker = rankset_create();
-    AUTO(free) char *line = xasprintf("sonde: %s\n", text);
-    for (char *c = line; c[1]; c++) /* names come from the program, and could take over a terminal */
-        *c = (char)((unsigned char)*c < ' ' ? '?' : *c);
     if (rankset_count(living))
         rankset_add(speaker, rankset_next(living, 0));
     ask(session, "say", rankset_count(living) ? speaker : session->roster.started,
-        json_pack("{s:o}", "text", json_of_text(line)), QUICK_MS, NULL);
+        json_pack("{s:o}", "text", json_of_text(text)), QUICK_MS, NULL);
+}
+
+void session_say(struct session *session, const char *text)
+{
+    AUTO(free) char *line = xasprintf("sonde: %s\n", text);
+    for (char *c = line; c[1]; c++) /* names come from the program, and could take over a terminal */
+        *c = (char)((unsigned char)*c < ' ' ? '?' : *c);
+    session_print(session, line);
 }
 
 void session_end_job(struct session *session)

@@ -89,7 +89,8 @@ NEVER_NULL json_t *session_waits(struct session *session);
 /* Puts what the ranks have printed, and the sources of the stacks so far, into the agents' spools. */
 void session_flush(struct session *session);
 
-/* Prints a line on the job's stderr. */
+/* These print on the job's stderr: text as it is, and a line in sonde's name. */
+void session_print(struct session *session, const char *text);
 void session_say(struct session *session, const char *text);
 
 /* Kills every rank. */

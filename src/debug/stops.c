@@ -158,7 +158,7 @@ void stops_snapshot(struct offline *offline, const char *cause)
     stops_report(offline, snapshot_event(cause, NULL));
     offline->is_ending |= is_last;
     session_resume(offline->session, NULL, is_last ? RESUME_TO_TERMINATE : RESUME_AS_USUAL);
-    log_publish(offline, !text_equal(cause, "interval"));
+    log_publish(offline, text_equal(cause, "interval") ? PUBLISH_SOON : PUBLISH_NOW);
 }
 
 static const char *termination_signal(const struct groups *reasons)
@@ -185,8 +185,7 @@ void stops_report_holds(struct offline *offline)
     {
         if (!is_failure(event))
             continue;
-        if (how == RESUME_AS_USUAL && !log_has_front_end(offline))
-            log_say(offline, json_text_at(event, "text"));
+
         how = RESUME_TO_FAIL;
         offline->has_failed_status |=
             !json_text_at_is(event, "cause", "exit") || json_integer_at(event, "code");
@@ -200,7 +199,7 @@ void stops_report_holds(struct offline *offline)
     }
     offline->is_ending |= how != RESUME_AS_USUAL;
     if (how != RESUME_AS_USUAL)
-        log_publish(offline, true);
+        log_publish(offline, PUBLISH_LAST);
     else
         offline->has_unpublished = true;
     session_resume(offline->session, NULL, how);

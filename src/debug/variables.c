@@ -7,12 +7,12 @@ static bool overlaps(const struct rankset *a, const struct rankset *b)
     return rankset_count(both);
 }
 
-static uint32_t row_of(struct intern *names, const json_t *value, bool may_add)
+static uint32_t row_of(struct intern *names, const json_t *value)
 {
     AUTO(free)
     char *key = xasprintf("%s\n%s\n%d", json_text_at(value, "function"), json_text_at(value, "name"),
                           json_text_at_is(value, "kind", "expression"));
-    return may_add ? intern_add(names, span_of(key), NULL) : intern_find(names, span_of(key));
+    return intern_add(names, span_of(key), NULL);
 }
 
 /* The variables that `own` ranks have, in their order. Each one's values are together, theirs first. */
@@ -21,13 +21,13 @@ static json_t *list_values(struct groups *answer, const struct rankset *own)
     AUTO(intern_deinit) struct intern names = { 0 };
     AUTO(json_decref) json_t *rows = json_array();
     VEC_EACH(group, &answer->list)
-        if (overlaps(group->ranks, own) && row_of(&names, group->value, true) == json_array_size(rows))
+        if (row_of(&names, group->value) == json_array_size(rows))
             json_array_append_new(rows, json_array());
     groups_sort(answer);
     for (int pass = 0; pass < 2; pass++) {
         VEC_EACH(group, &answer->list) {
-            json_t *row = json_array_get(rows, row_of(&names, group->value, false));
-            if (!row || overlaps(group->ranks, own) != (pass == 0))
+            json_t *row = json_array_get(rows, row_of(&names, group->value));
+            if (overlaps(group->ranks, own) != (pass == 0) || (pass && !json_array_size(row)))
                 continue;
             json_t *value = json_copy(group->value);
             json_object_set_new(value, "ranks", json_of_ranks(group->ranks));

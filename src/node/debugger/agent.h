@@ -46,7 +46,8 @@ struct process {
     pid_t pid;
     struct region *region; /* NULL with no probe */
     struct wait_watch watch;
-    bool is_shepherds_child, is_gone;
+    bool is_shepherds_child, has_exited;
+    bool is_gone; /* for the agent, though it may run on */
 
     /* At most one of these has it. */
     bool is_traced;
@@ -90,6 +91,7 @@ struct rank {
     bool is_syncing;
 
     bool has_finalized, has_failed;
+    json_t *last_state;        /* in MPI, if it ended without finalising */
     bool has_ended, was_ended; /* the second: by sonde */
     int wait_status;
     bool is_held_dead, is_death_reported; /* it died unseen, and its shepherd waits for the session */
@@ -149,7 +151,7 @@ struct process *rank_add_process(struct rank *rank, pid_t pid);
 struct process *rank_process(const struct rank *rank);
 struct process *ranks_find_process(const struct agent *agent, pid_t pid);
 /* Whether its ledger speaks of the same ranks as the launcher does. */
-bool rank_has_ledger(const struct rank *rank);
+bool process_has_ledger(const struct process *process);
 /* Lets go of it. It is freed by the next ranks_sweep. */
 void process_forget(struct agent *agent, struct process *process);
 void ranks_sweep(struct agent *agent);
@@ -228,6 +230,8 @@ void look_keep(struct agent *agent, struct process *process, const struct stack 
 void look_for_stacks(struct agent *agent, const process_list *processes, struct groups *answer);
 void look_for_values(struct agent *agent, const process_list *processes, const json_t *command,
                      struct groups *answer);
+/* Its state for analysis/deadlock.h. */
+json_t *look_at_ledger(struct agent *agent, struct process *process);
 
 /* commands.c */
 

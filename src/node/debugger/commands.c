@@ -109,37 +109,11 @@ static void pulse(struct agent *agent, struct order *order)
     }
 }
 
-struct place_search {
-    struct agent *agent;
-    struct process *process;
-};
-
-static json_t *find_place(void *context, uint64_t address)
-{
-    const struct place_search *search = context;
-    struct stack_source *source = look_source(search->agent, search->process);
-    if (!source)
-        return json_pack("{s:n, s:n, s:n}", "function", "file", "line");
-    json_t *place = stack_source_place(source, address);
-    journal_source(search->agent, source, place);
-    return place;
-}
-
 static void waits(struct agent *agent, struct order *order)
 {
-    EACH_RANK(rank, agent, order)
-    {
-        struct process *process = rank_process(*rank);
-        if ((*rank)->has_ended)
-            groups_add(order->answer, (*rank)->number, json_pack("{s:b}", "exited", true));
-        if (!process || process->holds.count || !rank_has_ledger(*rank))
-            continue;
-        groups_add(order->answer, (*rank)->number,
-                   wait_watch_describe(&process->watch, process->region, process->pid, clock_now_ns(),
-                                       find_place, &(struct place_search){ agent, process }));
-        if (!process->is_stopped)
-            look_forget(process);
-    }
+    VEC_EACH(process, &order->processes)
+        if (!(*process)->holds.count && process_has_ledger(*process))
+            groups_add(order->answer, (*process)->rank->number, look_at_ledger(agent, *process));
 }
 
 static void flush(struct agent *agent, struct order *order)

@@ -27,6 +27,7 @@ static void take_exit(struct agent *agent, struct process *process)
 {
     process->is_traced = false;
     process->gdb = NULL;
+    process->has_exited = true;
     process_forget(agent, process);
 }
 

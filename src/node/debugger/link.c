@@ -37,7 +37,9 @@ void link_announce(struct agent *agent, const struct rank *rank)
     link_notify(agent, rank, json_pack("{s:s, s:I}", "is", "started", "size", (json_int_t)rank->size));
     holds_announce(agent, rank);
     if (rank->has_ended && !rank->is_held_dead)
-        link_notify_that(agent, rank, "exited");
+        link_notify(
+            agent, rank,
+            json_pack("{s:s, s:O*}", "is", "exited", "state", rank->was_ended ? NULL : rank->last_state));
 }
 
 void link_complain(struct agent *agent, const struct rank *rank, const char *format, ...)

@@ -182,3 +182,29 @@ void look_for_values(struct agent *agent, const process_list *processes, const j
             read_values(*process, command, answer);
     VEC_FREE(&wanted);
 }
+
+struct place_search {
+    struct agent *agent;
+    struct process *process;
+};
+
+static json_t *find_place(void *context, uint64_t address)
+{
+    const struct place_search *search = context;
+    struct stack_source *source =
+        search->process->is_gone ? NULL : look_source(search->agent, search->process);
+    if (!source)
+        return json_null();
+    json_t *place = stack_source_place(source, address);
+    journal_source(search->agent, source, place);
+    return place;
+}
+
+json_t *look_at_ledger(struct agent *agent, struct process *process)
+{
+    json_t *state = wait_watch_describe(&process->watch, process->region, process->is_gone ? 0 : process->pid,
+                                        clock_now_ns(), find_place, &(struct place_search){ agent, process });
+    if (!process->is_stopped)
+        look_forget(process);
+    return state;
+}

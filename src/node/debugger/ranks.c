@@ -58,11 +58,11 @@ struct process *ranks_find_process(const struct agent *agent, pid_t pid)
     return NULL;
 }
 
-bool rank_has_ledger(const struct rank *rank)
+bool process_has_ledger(const struct process *process)
 {
-    const struct process *process = rank_process(rank);
-    return process && (milestones_of(process) & MILESTONE_WORLD) &&
-           process->region->world_rank == rank->number && process->region->world_size == rank->size;
+    return (milestones_of(process) & MILESTONE_WORLD) &&
+           process->region->world_rank == process->rank->number &&
+           process->region->world_size == process->rank->size;
 }
 
 void process_forget(struct agent *agent, struct process *process)
@@ -77,6 +77,10 @@ void process_forget(struct agent *agent, struct process *process)
         tracer_release(agent->tracer, process->pid);
     process->is_traced = false;
     process->is_gone = true;
+    /* Under srun the others may wait for it for ever, and the proof of that needs its counts. */
+    if (process_has_ledger(process) && !process->rank->has_finalized && !process->rank->last_state &&
+        (process->has_exited || kill(process->pid, 0) != 0))
+        process->rank->last_state = look_at_ledger(agent, process);
 }
 
 static void destroy(struct process *process)

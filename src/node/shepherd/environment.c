@@ -43,4 +43,7 @@ void environment_add_probe(const char *preload, const struct probe_settings *set
     prepend("LD_PRELOAD", preload);
     /* Otherwise a program built with gcc's AddressSanitizer exits when any library is preloaded. */
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    /* LeakSanitizer uses ptrace itself, and fails the program if it cannot. */
+    if (settings->debugging)
+        prepend("LSAN_OPTIONS", "detect_leaks=0");
 }
