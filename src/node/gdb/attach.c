@@ -191,32 +191,32 @@ static void await_parking(pid_t pid)
     }
 }
 
+struct untold_signal {
+    pid_t tid;
+    int number;
+};
+typedef VEC(struct untold_signal) untold_signals;
+
 /* A signal that the caller has not been told of must come again. A fault does so by itself. */
-static void drop_signal(struct gdb *gdb, struct process *process, struct thread *thread)
+static void drop_signal(struct gdb *gdb, struct process *process, struct thread *thread,
+                        untold_signals *untold)
 {
     if (!thread->has_signal || thread->is_gone)
         return;
     siginfo_t info;
-    if (thread->stop && signals_read(gdb, thread, &info) &&
-        (info.si_code <= 0 || info.si_code == SI_KERNEL) && info.si_signo != SIGSTOP) {
+    if (thread->stop && signals_read(gdb, thread, &info)) {
+        bool is_fault = info.si_code > 0 && (info.si_code != SI_KERNEL || info.si_signo == SIGSEGV ||
+                                             info.si_signo == SIGBUS || info.si_signo == SIGTRAP);
         threads_identify(gdb, process);
-        syscall(SYS_tgkill, process->pid, thread->tid, info.si_signo);
+        if (!is_fault)
+            VEC_PUSH(untold, (struct untold_signal){ thread->tid, info.si_signo });
     }
     signals_choose(gdb, thread, 0);
 }
 
-void gdb_detach(struct gdb *gdb, pid_t pid)
+static void leave(struct gdb *gdb, struct process *process)
 {
-    struct process *process = driver_process(gdb, pid);
-    if (!process)
-        return;
-    gdb_stop(gdb, &pid, 1);
-    for (size_t i = 0; i < process->threads.count; i++)
-        drop_signal(gdb, process, process->threads.items[i]);
-    for (size_t i = 0; i < gdb->points.count; i++)
-        watch_remove(gdb, &process->tallies[i]);
-    if (process->state == EXITED)
-        return;
+    pid_t pid = process->pid;
     /* Each thread meets this on its way out of the kernel. */
     if (!process->is_core)
         kill(pid, SIGSTOP);
@@ -227,4 +227,23 @@ void gdb_detach(struct gdb *gdb, pid_t pid)
         driver_forget(gdb, process);
     else
         await_parking(pid);
+}
+
+void gdb_detach(struct gdb *gdb, pid_t pid)
+{
+    struct process *process = driver_process(gdb, pid);
+    if (!process)
+        return;
+    gdb_stop(gdb, &pid, 1);
+    untold_signals untold = { 0 };
+    for (size_t i = 0; i < process->threads.count; i++)
+        drop_signal(gdb, process, process->threads.items[i], &untold);
+    for (size_t i = 0; i < gdb->points.count; i++)
+        watch_remove(gdb, &process->tallies[i]);
+    if (process->state != EXITED)
+        leave(gdb, process);
+    /* Only now, or they would be taken before the SIGSTOP, with no tracer to see them. */
+    VEC_EACH(signal, &untold)
+        syscall(SYS_tgkill, pid, signal->tid, signal->number);
+    VEC_FREE(&untold);
 }

@@ -192,8 +192,8 @@ void gdb_finish(struct gdb *gdb)
         return;
     gdb->is_finishing = true;
     channel_close(&gdb->channel);
-    while (gdb->processes.count > 0)
-        driver_forget(gdb, gdb->processes.items[0]);
+    for (size_t i = gdb->processes.count; i > 0; i--)
+        driver_forget(gdb, gdb->processes.items[i - 1]);
     VEC_EACH(inferior, &gdb->inferiors)
         free(inferior->program);
     VEC_EACH(file, &gdb->files)

@@ -61,7 +61,7 @@ TEST(points_at_one_place_are_all_hit)
 
 TEST(an_optimised_line_is_visited_once_and_in_its_own_frame)
 {
-    fixture_gdb("[{'kind':'tracepoint','location':'optimised.c:17','expressions':['i'],'most':3}]");
+    fixture_gdb("[{'kind':'tracepoint','location':'optimised.c:18','expressions':['i'],'most':3}]");
     assert_string_equal(follow("optimised", NULL, 1), "0#1:0 0#2:1 0#3:2 ");
 }
 

@@ -94,6 +94,19 @@ TEST(held_signals_become_events_and_others_pass)
     assert_int_equal(fixture_exit_code(pid), 5);
 }
 
+TEST(a_signal_that_was_not_told_before_a_detach_comes_again)
+{
+    fixture_gdb(NULL);
+    pid_t pid = fixture_run("work", "serve");
+    kill(pid, SIGUSR1);
+    while (!threads_any_stopped(driver_process(gdb, pid)))
+        channel_listen(&gdb->channel, 100);
+    gdb_detach(gdb, pid);
+    fixture_attach(pid);
+    gdb_resume(gdb, pid);
+    assert_int_equal(fixture_next().info.si_signo, SIGUSR1);
+}
+
 TEST(a_fault_has_its_address_and_is_dropped_at_detach)
 {
     fixture_gdb(NULL);
@@ -197,6 +210,7 @@ int main(void)
         GDB_TEST(a_process_runs_nothing_between_attach_and_detach),
         GDB_TEST(one_process_that_is_gone_does_not_spoil_the_others),
         GDB_TEST(held_signals_become_events_and_others_pass),
+        GDB_TEST(a_signal_that_was_not_told_before_a_detach_comes_again),
         GDB_TEST(a_fault_has_its_address_and_is_dropped_at_detach),
         GDB_TEST(processes_stop_come_and_go_while_others_run),
         GDB_TEST(processes_run_on_when_the_caller_is_killed),
