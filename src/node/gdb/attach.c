@@ -221,7 +221,7 @@ static void leave(struct gdb *gdb, struct process *process)
     if (!process->is_core)
         kill(pid, SIGSTOP);
     process->state = DETACHED;
-    json_decref(channel_ask(&gdb->channel, "-target-detach --thread-group i%u", process->inferior));
+    json_decref(channel_ask(&gdb->channel, "-target-detach --thread %u", threads_any_id(process)));
     attach_vacate(gdb, process);
     if (process->is_core)
         driver_forget(gdb, process);

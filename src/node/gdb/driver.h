@@ -143,6 +143,9 @@ void threads_identify(struct gdb *gdb, struct process *process);
 struct thread *threads_find(struct gdb *gdb, struct process *process, pid_t tid);
 /* The first that is stopped, or NULL. */
 struct thread *threads_any_stopped(const struct process *process);
+/* For a command about the whole process. Never give --thread-group a live process: if the selected thread is
+ * stopped and another's, gdb keeps it, and reads and writes that other process's memory. */
+unsigned threads_any_id(const struct process *process);
 void threads_await_stop(struct gdb *gdb, struct process *process, uint64_t deadline_ns);
 /* Whether it has a stop to look into, or is stopped for no reason. */
 bool threads_is_due(const struct process *process, const struct thread *thread);

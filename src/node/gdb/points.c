@@ -135,7 +135,7 @@ static void switch_locations(struct gdb *gdb, const json_t *locations, bool is_o
 
 static void tell_unresolved(struct gdb *gdb, struct process *process, size_t index)
 {
-    AUTO(free) char *options = xasprintf("--thread-group i%u", process->inferior);
+    AUTO(free) char *options = xasprintf("--thread %u", threads_any_id(process));
     AUTO(json_decref) json_t *answer = channel_ask_console(&gdb->channel, options, "info address main");
     bool is_bare = answer_error(answer) || strstr(mi_text_at(answer, "console"), "without debugging");
     points_tell_problem(

@@ -143,29 +143,40 @@ struct thread *threads_any_stopped(const struct process *process)
     return NULL;
 }
 
-/* The newest that is running, or 0. */
-static unsigned last_running(const struct process *process)
+unsigned threads_any_id(const struct process *process)
 {
-    unsigned id = 0;
+    const struct thread *stopped = threads_any_stopped(process);
+    if (stopped)
+        return stopped->id;
+    VEC_EACH(thread, &process->threads)
+        if (!(*thread)->is_gone)
+            return (*thread)->id;
+    return 0;
+}
+
+static bool is_any_running(const struct process *process)
+{
     VEC_EACH(thread, &process->threads)
         if ((*thread)->is_running && !(*thread)->is_gone)
-            id = (*thread)->id;
-    return id;
+            return true;
+    return false;
 }
 
 static void interrupt(struct gdb *gdb, const struct process *process)
 {
-    channel_post(&gdb->channel, "-exec-interrupt --thread-group i%u", process->inferior);
+    VEC_EACH(thread, &process->threads)
+        if ((*thread)->is_running && !(*thread)->is_gone)
+            channel_post(&gdb->channel, "-exec-interrupt --thread %u", (*thread)->id);
 }
 
 void threads_await_stop(struct gdb *gdb, struct process *process, uint64_t deadline_ns)
 {
     uint64_t reminded_ns = clock_now_ns();
-    while (last_running(process) && !gdb_is_dead(gdb) && clock_now_ns() < deadline_ns) {
+    while (is_any_running(process) && !gdb_is_dead(gdb) && clock_now_ns() < deadline_ns) {
         channel_listen(&gdb->channel, LISTEN_MS);
         /* A thread that was born meanwhile has not been told. */
         if (process->state == ATTACHED && clock_now_ns() - reminded_ns > 100 * NS_PER_MS) {
-            json_decref(channel_ask(&gdb->channel, "-exec-interrupt --thread-group i%u", process->inferior));
+            interrupt(gdb, process);
             reminded_ns = clock_now_ns();
         }
     }
@@ -178,8 +189,7 @@ void gdb_stop(struct gdb *gdb, const pid_t *pids, size_t count)
         if (!process)
             continue;
         process->is_stopped = true;
-        if (last_running(process))
-            interrupt(gdb, process);
+        interrupt(gdb, process);
     }
     uint64_t deadline = clock_now_ns() + STOP_WAIT_S * NS_PER_S;
     for (size_t i = 0; i < count; i++) {

@@ -52,8 +52,14 @@ static bool has_room_for_more(const char *text)
     return strstr(text, "...") && strlen(text) < SHORT_VALUE_BYTES;
 }
 
+/* gdb follows a reference only sometimes. */
+static bool is_bare_reference(const char *text)
+{
+    return text_starts_with(text, "@0x") && !strchr(text, ':');
+}
+
 /* A printer can run for ever in a container that is not yet constructed. It would in every rank. */
-static json_t *read_value(const struct scope *scope, const char *expression)
+static json_t *read_as_written(const struct scope *scope, const char *expression)
 {
     struct gdb *gdb = scope->gdb;
     if (driver_is_listed(&gdb->slow_values, expression))
@@ -70,6 +76,16 @@ static json_t *read_value(const struct scope *scope, const char *expression)
     }
     limit_elements(gdb, MANY_ELEMENTS);
     return answer;
+}
+
+static json_t *read_value(const struct scope *scope, const char *expression)
+{
+    json_t *answer = read_as_written(scope, expression);
+    if (!is_bare_reference(mi_text_at(answer, "value")))
+        return answer;
+    json_decref(answer);
+    AUTO(free) char *target = xasprintf("*&(%s)", expression);
+    return read_as_written(scope, target);
 }
 
 /* Gives `value`, which has its type, what gdb answered for `expression`. */
@@ -211,8 +227,7 @@ static json_t *value_of_variable(struct scope *scope, const char *shown_name, co
     set_type(value, type);
     if (follow_pointer(scope, value, name, variable))
         return value;
-    /* Some versions list only the address of a reference to a structure. */
-    if (text && !has_room_for_more(text) && (*text != '@' || strchr(text, ':'))) {
+    if (text && !has_room_for_more(text) && !is_bare_reference(text)) {
         fill(scope, value, name, variable);
         return value;
     }

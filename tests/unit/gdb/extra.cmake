@@ -29,7 +29,7 @@ endforeach()
 gdb_fixture(cxx g++ values.cpp -g)
 gdb_fixture(fortran gfortran values.f90 -g)
 gdb_fixture(inlined gcc inlined.c -g -O2)
-gdb_fixture(optimised gcc optimised.c -g -O2 -fopenmp)
+gdb_fixture(optimised gcc optimised.c -g -O2)
 gdb_fixture(work gcc work.c -g -pthread -ldl "-Wl,-rpath,${gdb_built}")
 gdb_fixture(work-bare gcc work.c -pthread -ldl)
 

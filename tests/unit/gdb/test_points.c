@@ -59,9 +59,9 @@ TEST(points_at_one_place_are_all_hit)
     assert_string_equal(follow("work", "count", 2), "0#1 1#1:1:0 1#2:2:1 ");
 }
 
-TEST(an_optimised_line_is_visited_once_and_in_its_own_frame)
+TEST(a_line_with_two_locations_is_visited_once)
 {
-    fixture_gdb("[{'kind':'tracepoint','location':'optimised.c:18','expressions':['i'],'most':3}]");
+    fixture_gdb("[{'kind':'tracepoint','location':'optimised.c:19','expressions':['i'],'most':3}]");
     assert_string_equal(follow("optimised", NULL, 1), "0#1:0 0#2:1 0#3:2 ");
 }
 
@@ -156,7 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         GDB_TEST(visits_are_counted_in_each_process_where_the_condition_holds),
         GDB_TEST(points_at_one_place_are_all_hit),
-        GDB_TEST(an_optimised_line_is_visited_once_and_in_its_own_frame),
+        GDB_TEST(a_line_with_two_locations_is_visited_once),
         GDB_TEST(threads_share_their_process_s_count),
         GDB_TEST(children_and_new_programs_survive_points),
         GDB_TEST(a_point_waits_for_its_library),

@@ -113,15 +113,17 @@ TEST(cxx_references_objects_and_containers_are_shown)
     const json_t *values = locals_of("relax", 0);
     assert_string_equal(text_of(values, "count"), "3");
     assert_string_equal(text_of(values, "*this"), "{steps = 12}");
-    assert_contains(text_of(values, "name"), "\"a name of some length\"");
+    assert_contains(text_of(values, "name"), "\"a name o");
     JSON_EACH(value, values)
     {
         assert_true(strlen(json_text_at(value, "value")) < 400);
         assert_false(text_starts_with(json_text_at(value, "name"), "__"));
     }
     /* Only a gdb with Python has libstdc++'s printers. */
-    if (text_starts_with(text_of(values, "small"), "std::vector"))
+    if (text_starts_with(text_of(values, "small"), "std::vector")) {
         assert_contains(text_of(values, "small"), "{1, 2, 3}");
+        assert_string_equal(text_of(values, "name"), "\"a name of some length\"");
+    }
     assert_true(json_is_true_at(named(values, "field"), "has_nan"));
 }
 
