@@ -61,7 +61,7 @@ TEST(points_at_one_place_are_all_hit)
 
 TEST(a_line_with_two_locations_is_visited_once)
 {
-    fixture_gdb("[{'kind':'tracepoint','location':'optimised.c:19','expressions':['i'],'most':3}]");
+    fixture_gdb("[{'kind':'tracepoint','location':'optimised.c:100','expressions':['i'],'most':3}]");
     assert_string_equal(follow("optimised", NULL, 1), "0#1:0 0#2:1 0#3:2 ");
 }
 
