@@ -31,6 +31,7 @@ static __attribute__((noinline)) void step(const char *how, int rank, int size)
     while (rank == 0 && access("go", F_OK) != 0)
         usleep(10000);
     MPI_Barrier(MPI_COMM_WORLD);
+    cells++;
 }
 
 int main(int argc, char **argv)

@@ -59,22 +59,23 @@ def test_points_work_before_mpi_init_and_on_a_local():
 
 def test_a_fortran_condition_and_a_crash_under_gdb():
     source = "fails_fortran"
-    _, data = debug("--trace-at", f"{at('! waits', source)},field(2),section if rank .eq. 2",
+    _, data = debug("--trace-at", f"{at('! waits', source)},field(rank),section,rank if rank .eq. 2",
                     *MPICH.mpirun(3), build(source, MPICH, "-O0 -ffpe-trap=invalid"), "trap")
 
     (trace,), (crash,) = events_of(data, "tracepoint"), events_of(data, "signal")
-    assert (values_of(trace, "field(2)"), values_of(trace, "section")) == ({2: "4.5"}, {2: "(20, 50, 80)"})
+    assert [(row["ranks"], row["value"]) for row in trace["values"]] == [
+        ("2", "4.5"), ("2", "(20, 50, 80)"), ("2", "2")]
     assert (crash["ranks"], first_line(crash["stack"])) == ("1", marked(source, "! invalid"))
 
 
 def test_a_rank_at_a_breakpoint_is_no_deadlock():
     """gdb is kept from going on for longer than a proof takes, while the other rank waits in a barrier."""
     gdb = Path("slow-gdb").resolve()
-    gdb.write_text("""#!/bin/sh
-while IFS= read -r line; do
+    gdb.write_text("""#!/bin/bash
+exec gdb "$@" < <(while IFS= read -r line; do
     case $line in *stack-list-variables*) test -e slept || { touch slept; sleep 5; };; esac
     printf '%s\\n' "$line"
-done | gdb "$@"
+done)
 """)
     gdb.chmod(0o755)
     result, data = debug("--break-at", f"{at('adds')},3:-:1 if rank == 0", *MPICH.mpirun(2),

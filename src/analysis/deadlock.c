@@ -55,8 +55,7 @@ static void build_proof(const struct wait_state *state, const int64_t *earlier, 
         if (!is_still || (!waiter->is_finished && !link_calls(proof, rank, waiter)))
             rankset_add(moving, rank);
     }
-    RANKSET_EACH(rank, moving)
-    {
+    RANKSET_EACH(rank, moving) {
         wait_graph_release(proof, rank);
     }
 }
@@ -66,8 +65,7 @@ static void build_story(const struct wait_state *state, const struct wait_graph 
                         const struct rankset *stuck, struct wait_graph *story)
 {
     wait_start_graph(state, story);
-    RANKSET_EACH(rank, stuck)
-    {
+    RANKSET_EACH(rank, stuck) {
         VEC_EACH(call, &state->ranks[rank].calls) {
             struct demand demand = demand_of(call);
             VEC_EACH(operation, &call->operations)
@@ -93,8 +91,7 @@ static struct rankset *put_dead_end(struct buffer *text, const struct wait_state
     struct rankset *finished = rankset_create();
     bool have_exited = true;
     wait_add_awaited(state, ends, awaited);
-    RANKSET_EACH(rank, awaited)
-    {
+    RANKSET_EACH(rank, awaited) {
         if (state->ranks[rank].is_finished) {
             rankset_add(finished, rank);
             have_exited &= json_is_true_at(state->ranks[rank].json, "exited");
@@ -186,8 +183,7 @@ json_t *deadlock_find(const json_t *states, uint32_t size)
 json_t *deadlock_prove(const json_t *earlier, const json_t *later, uint32_t size)
 {
     AUTO(free) int64_t *still = xcalloc(size + 1ULL, sizeof *still);
-    JSON_EACH(group, earlier)
-    {
+    JSON_EACH(group, earlier) {
         AUTO(rankset_destroy) struct rankset *ranks = json_ranks_at(group, "ranks");
         for (uint32_t rank = rankset_next(ranks, 0); rank < size; rank = rankset_next(ranks, rank + 1))
             still[rank] = json_integer_at(json_object_get(group, "value"), "still");

@@ -51,8 +51,8 @@ static void narrow_list(json_t *object, const char *key, const struct rankset *c
         return;
     json_t *kept = json_array();
     JSON_EACH(item, json_object_get(object, key))
-    if (narrow_ranks(item, chosen))
-        json_array_append(kept, item);
+        if (narrow_ranks(item, chosen))
+            json_array_append(kept, item);
     json_object_set_new(object, key, kept);
 }
 
@@ -63,7 +63,7 @@ static bool narrow_event(json_t *event, const struct rankset *chosen)
     for (size_t i = 0; i < ARRAY_LEN(lists); i++)
         narrow_list(event, lists[i], chosen);
     JSON_EACH(outer, json_object_get(event, "outer_values"))
-    narrow_list(outer, "values", chosen);
+        narrow_list(outer, "values", chosen);
     return !(event_is_traced(event) || is_kind(event, "breakpoint")) || narrow_ranks(event, chosen);
 }
 
@@ -86,8 +86,7 @@ static const json_t *find_verdict(const struct run *run, const json_t *events)
 {
     const json_t *verdict = NULL;
     int most = 1;
-    JSON_EACH(event, events)
-    {
+    JSON_EACH(event, events) {
         int weight = weight_as_verdict(run, event);
         if (weight >= most && !event_is_failure(verdict)) {
             verdict = event;
@@ -121,8 +120,8 @@ struct debrief *debrief_create(const struct run *run, const struct rankset *chos
     debrief->chosen = chosen ? rankset_copy(chosen) : NULL;
     debrief->events = json_array();
     JSON_EACH(event, events)
-    if (json_text_at(event, "kind") && (!chosen || narrow_event(event, chosen)))
-        json_array_append(debrief->events, event);
+        if (json_text_at(event, "kind") && (!chosen || narrow_event(event, chosen)))
+            json_array_append(debrief->events, event);
     debrief->verdict = find_verdict(run, debrief->events);
     group_output(debrief);
     return debrief;

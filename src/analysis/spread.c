@@ -256,7 +256,7 @@ void variables_read(const json_t *values, variables *list)
 {
     struct reading reading = { 0 };
     JSON_EACH(value, values)
-    add_value(&reading, list, value);
+        add_value(&reading, list, value);
     intern_deinit(&reading.variable_keys);
     intern_deinit(&reading.variant_keys);
     VEC_FREE(&reading.positions);

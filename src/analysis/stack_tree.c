@@ -104,8 +104,7 @@ void stack_tree_build(struct stack_tree *tree, const json_t *groups, const struc
                       size_t most)
 {
     candidates list = { 0 };
-    JSON_EACH(group, groups)
-    {
+    JSON_EACH(group, groups) {
         struct rankset *ranks = json_ranks_at(group, "ranks");
         VEC_PUSH(&list, (struct candidate){ json_object_get(group, "stack"), ranks,
                                             ranks_overlap(ranks, favoured) });

@@ -82,13 +82,11 @@ static struct rankset *furthest_behind(const struct wait_state *state, const str
 {
     uint32_t last = rankset_next(ranks, 0);
     struct rankset *behind = rankset_create();
-    RANKSET_EACH(rank, ranks)
-    {
+    RANKSET_EACH(rank, ranks) {
         if (compare_advance(&state->ranks[rank], &state->ranks[last]) < 0)
             last = rank;
     }
-    RANKSET_EACH(rank, ranks)
-    {
+    RANKSET_EACH(rank, ranks) {
         if (compare_advance(&state->ranks[rank], &state->ranks[last]) == 0)
             rankset_add(behind, rank);
     }
@@ -99,8 +97,7 @@ static struct rankset *furthest_behind(const struct wait_state *state, const str
 static struct rankset *suspects(const struct stall *stall)
 {
     struct rankset *ranks = rankset_create();
-    RANKSET_EACH(rank, stall->outside)
-    {
+    RANKSET_EACH(rank, stall->outside) {
         if (!has_exited(&stall->state.ranks[rank]))
             rankset_add(ranks, rank);
     }
@@ -112,8 +109,7 @@ static struct rankset *suspects(const struct stall *stall)
 static void put_whereabouts(struct buffer *text, const struct wait_state *state, const struct rankset *ranks)
 {
     bool any_outside = false, all_exited = true, all_poll = true;
-    RANKSET_EACH(number, ranks)
-    {
+    RANKSET_EACH(number, ranks) {
         const struct wait_rank *rank = &state->ranks[number];
         any_outside |= !rank->calls.count;
         all_exited &= has_exited(rank);
@@ -129,8 +125,7 @@ static json_t *verdict(const struct stall *stall, const struct rankset *holders,
 {
     const struct wait_state *state = &stall->state;
     uint64_t idle_ms = UINT64_MAX;
-    RANKSET_EACH(rank, rankset_count(blocked) ? blocked : holders)
-    {
+    RANKSET_EACH(rank, rankset_count(blocked) ? blocked : holders) {
         idle_ms = min_u64(idle_ms, (uint64_t)json_integer_at(state->ranks[rank].json, "idle_ms"));
     }
     AUTO(buffer_deinit) struct buffer text = { 0 };

@@ -51,8 +51,7 @@ static void add_sample(struct trace_column *column, const struct trace *trace, i
     if (rankset_count(trace->ranks) > TRACE_MOST_LINES)
         return;
     double *number = sample->of_rank;
-    RANKSET_EACH(rank, trace->ranks)
-    {
+    RANKSET_EACH(rank, trace->ranks) {
         *number = fmax(*number, number_on(variable, rank));
         number++;
     }
@@ -106,8 +105,7 @@ static int compare_points(const void *a, const void *b)
 void traces_read(const json_t *events, size_t most_shown, traces *list)
 {
     AUTO(intern_deinit) struct intern points = { 0 };
-    JSON_EACH(event, events)
-    {
+    JSON_EACH(event, events) {
         if (!event_is_traced(event))
             continue;
         bool is_new;

@@ -40,8 +40,7 @@ void wait_graph_release(struct wait_graph *graph, uint32_t node)
     VEC_PUSH(&pending, node);
     while (pending.count) {
         uint32_t released = pending.items[--pending.count];
-        EACH_EDGE(edge, graph, released, in)
-        {
+        EACH_EDGE(edge, graph, released, in) {
             struct wait_node *waiter = &graph->nodes.items[edge->from];
             if (!waiter->is_released && (--waiter->unreleased == 0 || !waiter->needs_all)) {
                 waiter->is_released = true;
@@ -91,8 +90,7 @@ static uint32_t *find_components(const struct wait_graph *graph, node_list *memb
             continue;
         component[start] = ++count;
         for (VEC_PUSH(members, start); done < members->count; done++) {
-            EACH_EDGE(edge, graph, members->items[done], in)
-            {
+            EACH_EDGE(edge, graph, members->items[done], in) {
                 if (!component[edge->from] && !wait_graph_is_released(graph, edge->from)) {
                     component[edge->from] = count;
                     VEC_PUSH(members, edge->from);
@@ -106,8 +104,7 @@ static uint32_t *find_components(const struct wait_graph *graph, node_list *memb
 
 static bool has_edge_to_itself(const struct wait_graph *graph, uint32_t node)
 {
-    EACH_EDGE(edge, graph, node, out)
-    {
+    EACH_EDGE(edge, graph, node, out) {
         if (edge->to == node)
             return true;
     }
@@ -126,8 +123,7 @@ void wait_graph_find_cores(const struct wait_graph *graph, struct rankset *cycli
         uint32_t node = members.items[--members.count];
         struct summary *own = &summaries[component[node]];
         own->ranks += node < graph->rank_count;
-        EACH_EDGE(edge, graph, node, out)
-        {
+        EACH_EDGE(edge, graph, node, out) {
             const struct summary *next = &summaries[component[edge->to]];
             own->leads_to_rank |= next != own && (next->ranks || next->leads_to_rank);
         }
@@ -153,8 +149,7 @@ static uint32_t search(const struct wait_graph *graph, const uint32_t *component
     parents[start] = start + 1;
     VEC_PUSH(&queue, start);
     for (size_t done = 0; done < queue.count && found == start; done++) {
-        EACH_EDGE(edge, graph, queue.items[done], out)
-        {
+        EACH_EDGE(edge, graph, queue.items[done], out) {
             if (parents[edge->to] || component[edge->to] != component[start])
                 continue;
             parents[edge->to] = edge->from + 1;

@@ -49,15 +49,13 @@ static struct row read_row(const json_t *json, size_t checksum_at)
 
 static void count_receives(struct wait_state *state, uint32_t rank, uint32_t comm, const json_t *view)
 {
-    JSON_EACH(json, json_object_get(view, "received"))
-    {
+    JSON_EACH(json, json_object_get(view, "received")) {
         struct row row = read_row(json, 3);
         int32_t bucket = ledger_tag_bucket(row.tag);
         add_to_tally(state, (struct tally_key){ RECEIVED, comm, rank, row.peer, bucket }, row.count);
         add_to_tally(state, (struct tally_key){ CHECKSUM, comm, rank, row.peer, bucket }, row.checksum);
     }
-    JSON_EACH(json, json_object_get(view, "posted"))
-    {
+    JSON_EACH(json, json_object_get(view, "posted")) {
         struct row row = read_row(json, 3);
         add_to_tally(state, (struct tally_key){ POSTED, comm, rank, row.peer, row.tag }, row.count);
     }
@@ -86,8 +84,7 @@ static bool knows_counts(const struct wait_state *state, uint32_t rank, uint32_t
 
 static void count_sends(struct wait_state *state, uint32_t rank, uint32_t comm, const json_t *view)
 {
-    JSON_EACH(json, json_object_get(view, "sent"))
-    {
+    JSON_EACH(json, json_object_get(view, "sent")) {
         struct row row = read_row(json, 4);
         uint32_t to = (uint32_t)row.peer;
         int32_t bucket = ledger_tag_bucket(row.tag);

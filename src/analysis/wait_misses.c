@@ -129,8 +129,7 @@ static void find_for_collective(struct finder *f)
 
 static void find_for_ranks(struct finder *f, const struct rankset *ranks)
 {
-    RANKSET_EACH(rank, ranks)
-    {
+    RANKSET_EACH(rank, ranks) {
         f->rank = rank;
         VEC_EACH(call, &f->state->ranks[rank].calls) {
             VEC_EACH(operation, &call->operations) {

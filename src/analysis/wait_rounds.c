@@ -23,8 +23,7 @@ static struct round survey(struct wait_state *state, uint32_t comm, uint64_t num
     struct rankset *absent = rankset_create(), *unfinished = rankset_create(), *strangers = rankset_create();
     AUTO(rankset_destroy) struct rankset *to_first = rankset_create(), *to_odd = rankset_create();
     const struct rankset *members = wait_party(state, state->comms.items[comm].members);
-    RANKSET_EACH(rank, members)
-    {
+    RANKSET_EACH(rank, members) {
         const json_t *view = wait_view(state, rank, comm);
         if (!view) {
             rankset_add(strangers, rank);

@@ -32,8 +32,7 @@ void wait_start_graph(const struct wait_state *state, struct wait_graph *graph)
         wait_graph_add(graph, false);
     VEC_EACH(party, &state->parties) {
         uint32_t node = wait_graph_add(graph, party->needs_all);
-        RANKSET_EACH(rank, party->ranks)
-        {
+        RANKSET_EACH(rank, party->ranks) {
             wait_graph_link(graph, node, rank);
         }
     }
@@ -50,8 +49,7 @@ static uint32_t comm_with_id(struct wait_state *state, int64_t id)
 
 static void read_views(struct wait_state *state, uint32_t rank)
 {
-    JSON_EACH(view, json_object_get(state->ranks[rank].json, "comms"))
-    {
+    JSON_EACH(view, json_object_get(state->ranks[rank].json, "comms")) {
         uint32_t index = comm_with_id(state, json_integer_at(view, "id"));
         struct wait_comm *comm = &state->comms.items[index];
         if (!comm->listing && json_object_get(view, "members"))
@@ -80,8 +78,7 @@ static bool read_runs(const json_t *runs, uint32_t size, struct rankset *ranks)
 {
     VEC(uint32_t) members = { 0 };
     bool is_valid = true;
-    JSON_EACH(run, runs)
-    {
+    JSON_EACH(run, runs) {
         uint64_t member = (uint64_t)json_integer_in(run, 0);
         for (int64_t left = json_integer_in(run, 2); is_valid && left > 0; left--) {
             is_valid = member < size && members.count < size;
@@ -106,8 +103,7 @@ static void read_members(struct wait_state *state, uint32_t index)
         return;
     struct rankset *members = rankset_copy(local);
     rankset_add_all(members, remote);
-    RANKSET_EACH(rank, members)
-    {
+    RANKSET_EACH(rank, members) {
         comm->has_strangers |= !state->ranks[rank].has_counts || !wait_view(state, rank, index);
     }
     comm->members = comm->sides[0] = comm->sides[1] = wait_add_party(state, members, false);
@@ -160,14 +156,12 @@ static void choose_operations(struct wait_call *call)
 
 static void read_calls(struct wait_state *state, uint32_t rank, uint32_t unfinished)
 {
-    JSON_EACH(json, json_object_get(state->ranks[rank].json, "calls"))
-    {
+    JSON_EACH(json, json_object_get(state->ranks[rank].json, "calls")) {
         struct wait_call call = { .json = json,
                                   .awaited = state->ranks[rank].is_finished ? unfinished : NO_INDEX,
                                   .needs_any = json_is_true_at(json, "needs_any"),
                                   .is_polling = json_is_true_at(json, "is_polling") };
-        JSON_EACH(operation, json_object_get(json, "operations"))
-        {
+        JSON_EACH(operation, json_object_get(json, "operations")) {
             VEC_PUSH(&call.operations, read_operation(state, rank, operation));
         }
         choose_operations(&call);
@@ -194,8 +188,7 @@ static void read_group(struct wait_state *state, const json_t *group)
 void wait_state_init(struct wait_state *state, const json_t *states, uint32_t size)
 {
     *state = (struct wait_state){ .size = size, .ranks = xcalloc(size + 1ULL, sizeof *state->ranks) };
-    JSON_EACH(group, states)
-    {
+    JSON_EACH(group, states) {
         read_group(state, group);
     }
     struct rankset *unfinished = rankset_create();

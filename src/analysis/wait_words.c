@@ -49,8 +49,7 @@ void wait_put_calls(struct buffer *text, const struct wait_state *state, const c
                     const struct rankset *ranks)
 {
     AUTO(intern_deinit) struct intern seen = { 0 };
-    RANKSET_EACH(rank, ranks)
-    {
+    RANKSET_EACH(rank, ranks) {
         VEC_EACH(call, &state->ranks[rank].calls) {
             AUTO(buffer_deinit) struct buffer one = { 0 };
             buffer_puts(&one, name_of(call->json));
@@ -180,8 +179,7 @@ static void merge_call(struct merger *merger, const struct wait_state *state, ui
 void wait_list_calls(const struct wait_state *state, const struct rankset *ranks, json_t *waits)
 {
     struct merger merger = { 0 };
-    RANKSET_EACH(rank, ranks)
-    {
+    RANKSET_EACH(rank, ranks) {
         VEC_EACH(call, &state->ranks[rank].calls)
             merge_call(&merger, state, rank, call);
     }
@@ -213,8 +211,7 @@ static void add_node_once(const struct wait_state *state, uint32_t node, bool *i
 void wait_add_awaited(const struct wait_state *state, const struct rankset *ranks, struct rankset *awaited)
 {
     AUTO(free) bool *is_added = xcalloc(state->size + state->parties.count + 1, sizeof *is_added);
-    RANKSET_EACH(rank, ranks)
-    {
+    RANKSET_EACH(rank, ranks) {
         VEC_EACH(call, &state->ranks[rank].calls) {
             add_node_once(state, call->awaited, is_added, awaited);
             VEC_EACH(operation, &call->operations)

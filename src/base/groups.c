@@ -36,8 +36,7 @@ void groups_add_ranks(struct groups *groups, const struct rankset *ranks, json_t
 
 void groups_add_json(struct groups *groups, const json_t *list)
 {
-    JSON_EACH(group, list)
-    {
+    JSON_EACH(group, list) {
         AUTO(rankset_destroy) struct rankset *ranks = json_ranks_at(group, "ranks");
         groups_add_ranks(groups, ranks, json_incref(json_object_get(group, "value")));
     }

@@ -135,7 +135,7 @@ void deliver_interim(const struct options *options, const char *program)
     is_done &=
         subject_read(&subject, options, run, &ignored) && subject_write(&subject, options, asked, &ignored);
     if (is_done && options->is_interim)
- deliver_subject_summary(options, &subject, path);
+        deliver_subject_summary(options, &subject, path);
 }
 
 bool deliver_run(const struct ending *ending, const char *trouble)

@@ -6,7 +6,8 @@
 /* deliver.c */
 
 /* Saves the run as it stands, and writes its reports, while the job still runs. It leaves the spool, and
- * prints a summary only for finish-node. A later call, or deliver_run, replaces those files. `program` is for the default name. */
+ * prints a summary only for finish-node. A later call, or deliver_run, replaces those files. `program` is for
+ * the default name. */
 void deliver_interim(const struct options *options, const char *program);
 
 /* outputs.c */

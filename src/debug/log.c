@@ -13,8 +13,7 @@ enum {
 
 static void put_events(const json_t *events, uint64_t realtime_ns, struct buffer *records)
 {
-    JSON_EACH(event, events)
-    {
+    JSON_EACH(event, events) {
         AUTO(buffer_deinit) struct buffer text = { 0 };
         json_put(&text, event);
         RECORD_PUT(records, EVENT, event, .realtime_ns = realtime_ns, .json = buffer_span(&text));
@@ -65,7 +64,7 @@ static char *write_reports(const json_t *command)
     struct buffer summary = { 0 };
     int ends[2];
     JSON_EACH(word, command)
-    words_add(&argv, json_string_value(word));
+        words_add(&argv, json_string_value(word));
     if (!argv.count || pipe2(ends, O_CLOEXEC) != 0)
         return NULL;
     pid_t child = fork();

@@ -49,8 +49,7 @@ void scene_add_waits(struct offline *offline, struct scene *scene)
 json_t *place_in(const json_t *stack)
 {
     const json_t *best = NULL;
-    JSON_EACH(frame, stack)
-    {
+    JSON_EACH(frame, stack) {
         if (!json_text_at_is(frame, "role", "user"))
             continue;
         if (json_text_at(frame, "file") || (!best && json_text_at(frame, "function")))

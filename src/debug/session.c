@@ -80,7 +80,7 @@ static void take_notice(struct session *session, const struct group *notice, str
         rankset_add_all(roster->started, notice->ranks);
         roster->size = (uint32_t)max_u64(roster->size, (uint64_t)json_integer_at(notice->value, "size"));
         RANKSET_EACH(rank, notice->ranks)
-        roster->size = (uint32_t)max_u64(roster->size, (uint64_t)rank + 1);
+            roster->size = (uint32_t)max_u64(roster->size, (uint64_t)rank + 1);
     } else if (text_equal(what, "exited")) {
         rankset_add_all(roster->exited, notice->ranks);
         json_t *state = json_object_get(notice->value, "state");

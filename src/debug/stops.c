@@ -95,8 +95,7 @@ static json_t *events_of(struct offline *offline, const struct groups *reasons, 
         bool is_first = offline->news.failing && rankset_has(group->ranks, offline->news.first_failing);
         json_array_insert_new(events, is_first ? 0 : json_array_size(events), event);
     }
-    JSON_EACH(event, events)
-    {
+    JSON_EACH(event, events) {
         scene_fill(offline, scene, event, true);
         if (is_failure(event))
             json_object_set_new(event, "text", verdict_of(event));
@@ -117,8 +116,8 @@ static void complete_and_log(struct offline *offline, const json_t *events, cons
     if (is_failure(json_array_get(events, 0)))
         session_flush(offline->session); /* the sources, in case the job is killed while gdb works */
     JSON_EACH(event, events)
-    if (event_index < MOST_EVENTS_IN_FULL || !is_failure(event))
-        variables_add(offline, event);
+        if (event_index < MOST_EVENTS_IN_FULL || !is_failure(event))
+            variables_add(offline, event);
     log_events(offline, events, scene->realtime_ns);
 }
 
@@ -181,8 +180,7 @@ void stops_report_holds(struct offline *offline)
     complete_and_log(offline, events, &scene);
 
     enum resuming how = RESUME_AS_USUAL;
-    JSON_EACH(event, events)
-    {
+    JSON_EACH(event, events) {
         if (!is_failure(event))
             continue;
 
@@ -214,7 +212,7 @@ void stops_log_traces(struct offline *offline)
         json_object_del(event, "is");
         json_object_set_new(event, "ranks", json_of_ranks(trace->ranks));
         JSON_EACH(value, json_object_get(event, "values"))
-        json_object_set(value, "ranks", json_object_get(event, "ranks"));
+            json_object_set(value, "ranks", json_object_get(event, "ranks"));
         if (place)
             json_object_set_new(event, "at", place);
         name_point(offline, event);

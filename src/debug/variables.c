@@ -36,7 +36,7 @@ static json_t *list_values(struct groups *answer, const struct rankset *own)
     }
     json_t *values = json_array();
     JSON_EACH(row, rows)
-    json_array_extend(values, row);
+        json_array_extend(values, row);
     return values;
 }
 

@@ -104,7 +104,7 @@ static void add_piece(struct events *events, uint64_t realtime_ns, json_t *piece
     AUTO(rankset_destroy) struct rankset *ranks = json_ranks_at(piece, "ranks");
     rankset_add_all(held->ranks, ranks);
     JSON_EACH(value, json_object_get(piece, "values"))
-    hold_value(held, piece, value);
+        hold_value(held, piece, value);
 }
 
 void events_add(struct events *events, uint64_t realtime_ns, struct span json)

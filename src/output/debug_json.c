@@ -89,8 +89,7 @@ bool debrief_as_json(const struct debrief *debrief, const struct report_options 
     buffer_printf(out, "{\n \"schema\": %d,\n \"run\": ", JSON_SCHEMA);
     json_report_put(out, run, 0);
     buffer_puts(out, ",\n \"events\": [");
-    JSON_EACH(event, debrief->events)
-    {
+    JSON_EACH(event, debrief->events) {
         AUTO(json_decref) json_t *part = event_part(event);
         put_item(out, event_index, part);
     }

@@ -66,8 +66,7 @@ static void put_more(struct buffer *out, size_t count, const char *noun)
 static void put_stack(const struct view *view, const json_t *stack)
 {
     size_t count = json_array_size(stack), most = view->outline->most_rows * FRAMES_PER_ROW;
-    JSON_EACH(frame, stack)
-    {
+    JSON_EACH(frame, stack) {
         put_more(view->out, outline_gap(frame_index, count, most), "frame");
         if (outline_shows(frame_index, count, most))
             put_frame(view, frame);
@@ -190,9 +189,9 @@ static void put_wait(const struct view *view, const json_t *wait)
     html_printf(out, "</td><td>%s", wording_call(wait));
     const json_t *operations = wording_operations(wait);
     JSON_EACH(operation, operations)
-    if (operation_index < MOST_OPERATIONS)
-        html_printf(out, "<br><small>%s <code>%s</code></small>", wording_operation(wait, operation),
-                    wording_line(json_object_get(operation, "at")).text);
+        if (operation_index < MOST_OPERATIONS)
+            html_printf(out, "<br><small>%s <code>%s</code></small>", wording_operation(wait, operation),
+                        wording_line(json_object_get(operation, "at")).text);
     put_more(out, excess_u64(json_array_size(operations), MOST_OPERATIONS), "operation");
     html_printf(out, "</td><td class=\"fit\"><code>%s</code></td><td>%s%s</td></tr></tbody>\n",
                 wording_line(json_object_get(wait, "at")).text, wording_awaited(wait).text[0] ? "for " : "",
@@ -210,8 +209,7 @@ static void put_waiting(const struct view *view)
         html_plot_cycle(view->event, out);
         buffer_puts(out, "<div class=\"tall\"><table class=\"waits\"><thead><tr><th>Ranks</th><th>Call</th>"
                          "<th>Line</th><th>Waiting</th></tr></thead>\n");
-        JSON_EACH(wait, waits)
-        {
+        JSON_EACH(wait, waits) {
             if (outline_gap(wait_index, count, most))
                 html_printf(out, "<tbody><tr><td colspan=\"4\" class=\"dim\">%s left out</td></tr></tbody>\n",
                             phrase_plural(count - most, "call").text);
@@ -221,8 +219,8 @@ static void put_waiting(const struct view *view)
         buffer_puts(out, "</table></div></div>\n");
     }
     JSON_EACH(miss, misses)
-    if (miss_index < most)
-        html_printf(out, "<p class=\"miss\"><b>Near miss:</b> %s</p>\n", json_text_at(miss, "text"));
+        if (miss_index < most)
+            html_printf(out, "<p class=\"miss\"><b>Near miss:</b> %s</p>\n", json_text_at(miss, "text"));
     put_more(out, excess_u64(json_array_size(misses), most), "near miss");
 }
 
@@ -258,7 +256,7 @@ void html_put_event(const struct outline *outline, const json_t *event, struct b
         put_tree(view);
     put_values(view, json_object_get(event, "values"), wording_place_of(event), true);
     JSON_EACH(outer, json_object_get(event, "outer_values"))
-    put_values(view, json_object_get(outer, "values"), wording_outer_frame(event, outer), false);
+        put_values(view, json_object_get(outer, "values"), wording_outer_frame(event, outer), false);
     put_threads(view);
     if (!event_is_of_all_ranks(event)) {
         put_tree(view);

@@ -194,7 +194,7 @@ void html_plot_trace(const struct trace *trace, struct buffer *out)
     int line = 0;
     if (drawn.has_lines)
         RANKSET_EACH(rank, trace->ranks)
-    buffer_printf(out, "<span class=\"c%d\">rank %u</span> ", line++, rank);
+            buffer_printf(out, "<span class=\"c%d\">rank %u</span> ", line++, rank);
     buffer_puts(out,
                 drawn.has_band ? "<span class=\"c0\">from the least to the most of any rank</span> " : "");
     buffer_puts(out, drawn.has_nan ? "<span class=\"nan\">NaN</span></div>\n" : "</div>\n");
@@ -225,11 +225,10 @@ void html_plot_variable(const struct variable *variable, struct buffer *out)
         return;
     struct scale across = { rankset_next(variable->ranks, 0), 0, false };
     RANKSET_EACH(rank, variable->ranks)
-    across.most = rank;
+        across.most = rank;
     struct bucket buckets[STRIP_COLUMNS + 1] = { 0 };
     VEC_EACH(variant, &variable->variants) {
-        RANKSET_EACH(rank, variant->ranks)
-        {
+        RANKSET_EACH(rank, variant->ranks) {
             struct bucket *bucket = &buckets[lround(STRIP_COLUMNS * scale_share(across, rank))];
             bucket_add(bucket, variant->is_number ? variant->number : NAN);
             bucket->has_nan |= variant->has_nan;

@@ -39,12 +39,11 @@ static void choose_events(struct outline *outline)
     sorts all = { 0 };
     AUTO(intern_deinit) struct intern keys = { 0 };
     JSON_EACH(event, debrief->events)
-    if (!event_is_traced(event))
-        sort_of(&all, &keys, event)->count++;
+        if (!event_is_traced(event))
+            sort_of(&all, &keys, event)->count++;
     if (debrief->verdict)
         VEC_PUSH(&outline->events, debrief->verdict);
-    JSON_EACH(event, debrief->events)
-    {
+    JSON_EACH(event, debrief->events) {
         if (event_is_traced(event))
             continue;
         struct sort *sort = sort_of(&all, &keys, event);

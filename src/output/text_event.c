@@ -65,8 +65,7 @@ void text_put_stack(const json_t *stack, size_t most_frames, struct buffer *out)
 {
     AUTO(columns_deinit) struct columns table = { .alignment = "ll" };
     size_t count = json_array_size(stack);
-    JSON_EACH(frame, stack)
-    {
+    JSON_EACH(frame, stack) {
         size_t gap = outline_gap(frame_index, count, most_frames);
         if (gap)
             COLUMNS_ADD(&table, phrase_format("(%s)", phrase_plural(gap, "more frame").text).text, "");
@@ -94,8 +93,7 @@ void text_put_waits(const json_t *event, size_t most, struct buffer *out)
     AUTO(columns_deinit) struct columns table = { .alignment = "llll" };
     const json_t *waits = json_object_get(event, "waits");
     size_t count = json_array_size(waits);
-    JSON_EACH(wait, waits)
-    {
+    JSON_EACH(wait, waits) {
         size_t gap = outline_gap(wait_index, count, most);
         if (gap)
             COLUMNS_ADD(&table, "...", phrase_format("(%s)", phrase_plural(gap, "more call").text).text, "",
@@ -115,8 +113,8 @@ void text_put_near_misses(const json_t *event, size_t most, struct buffer *out)
 {
     const json_t *misses = json_object_get(event, "near_misses");
     JSON_EACH(miss, misses)
-    if (miss_index < most && json_text_at(miss, "text"))
-        put_paragraph(out, "  Near miss: ", json_text_at(miss, "text"));
+        if (miss_index < most && json_text_at(miss, "text"))
+            put_paragraph(out, "  Near miss: ", json_text_at(miss, "text"));
     if (json_array_size(misses) > most)
         buffer_printf(out, "  (and %s)\n",
                       phrase_plural(json_array_size(misses) - most, "more near miss").text);
@@ -157,8 +155,7 @@ static void put_values(const struct outline *outline, const json_t *values, cons
 
 static void put_threads(const struct outline *outline, const json_t *threads, struct buffer *out)
 {
-    JSON_EACH(group, threads)
-    {
+    JSON_EACH(group, threads) {
         if (group_index >= outline->most_rows)
             break;
         put_title(out, wording_threads(group).text);
@@ -235,7 +232,7 @@ void text_put_event(const struct outline *outline, const json_t *event, struct b
     put_place(outline, event, own, out);
     put_values(outline, json_object_get(event, "values"), wording_place_of(event), own, out);
     JSON_EACH(outer, json_object_get(event, "outer_values"))
-    put_values(outline, json_object_get(outer, "values"), wording_outer_frame(event, outer), own, out);
+        put_values(outline, json_object_get(outer, "values"), wording_outer_frame(event, outer), own, out);
     put_threads(outline, json_object_get(event, "threads"), out);
     if (!event_is_of_all_ranks(event)) {
         put_tree(outline, event, own, out);

@@ -62,8 +62,8 @@ const json_t *wording_place_of(const json_t *event)
     if (json_is_object(json_object_get(event, "at")))
         return json_object_get(event, "at");
     JSON_EACH(frame, json_object_get(event, "stack"))
-    if (json_text_at_is(frame, "role", "user"))
-        return frame;
+        if (json_text_at_is(frame, "role", "user"))
+            return frame;
     return NULL;
 }
 
@@ -153,8 +153,8 @@ static void add_host_fact(const struct debrief *debrief, const json_t *event, wo
     if (!host || debrief->run->nodes.count < 2)
         return;
     RANKSET_EACH(rank, ranks)
-    if (debrief_host(debrief, rank) != host)
-        return;
+        if (debrief_host(debrief, rank) != host)
+            return;
     words_addf(facts, "R%s ran on %s.", wording_ranks(ranks).text + 1, host);
 }
 
@@ -200,7 +200,7 @@ char *wording_counts(const struct debrief *debrief)
     for (size_t i = 0; i < ARRAY_LEN(nouns); i++) {
         size_t count = 0;
         JSON_EACH(event, debrief->events)
-        count += event != debrief->verdict && json_text_at_is(event, "kind", nouns[i][0]);
+            count += event != debrief->verdict && json_text_at_is(event, "kind", nouns[i][0]);
         if (count)
             buffer_printf(&text, "%s%s", text.size ? ", " : "", phrase_plural(count, nouns[i][1]).text);
     }
@@ -239,8 +239,8 @@ const json_t *wording_operations(const json_t *wait)
     const json_t *operations = json_object_get(wait, "operations");
     const char *call = json_text_at(wait, "call");
     JSON_EACH(operation, operations)
-    if (!call || !json_text_at_is(operation, "call", call))
-        return operations;
+        if (!call || !json_text_at_is(operation, "call", call))
+            return operations;
     return NULL;
 }
 
@@ -260,8 +260,7 @@ char *wording_cycle(const json_t *event)
     if (!count)
         return NULL;
     struct buffer text = { 0 };
-    JSON_EACH(rank, cycle)
-    {
+    JSON_EACH(rank, cycle) {
         if (rank_index < MOST_IN_CYCLE || rank_index + 1 == count)
             buffer_printf(&text, "%lld -> ", (long long)json_integer_value(rank));
         else if (rank_index == MOST_IN_CYCLE)

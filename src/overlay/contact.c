@@ -53,8 +53,7 @@ static bool leads_astray(const json_t *address, const json_t *contact, const jso
     const char *here = json_text_at(own, "host"), *there = json_text_at(contact, "host");
     if (!here || !there || text_equal(here, there))
         return false;
-    JSON_EACH(mine, json_object_get(own, "addresses"))
-    {
+    JSON_EACH(mine, json_object_get(own, "addresses")) {
         if (json_equal(mine, address))
             return true;
     }
@@ -66,8 +65,7 @@ void contact_endpoints(const json_t *contact, const json_t *own, words *endpoint
     int64_t port = json_integer_at(contact, "port");
     if (port < 1 || port > UINT16_MAX)
         return;
-    JSON_EACH(address, json_object_get(contact, "addresses"))
-    {
+    JSON_EACH(address, json_object_get(contact, "addresses")) {
         const char *text = json_string_value(address);
         struct in6_addr parsed;
         if (!text || endpoints->count == MOST_ADDRESSES || leads_astray(address, contact, own))

@@ -72,8 +72,7 @@ static void confirm_through(struct outbox *outbox, uint64_t number)
 
 void outbox_receipt(struct outbox *outbox, struct relay *relay, uint32_t id, const json_t *receipt)
 {
-    JSON_EACH(batch, json_object_get(receipt, "batches"))
-    {
+    JSON_EACH(batch, json_object_get(receipt, "batches")) {
         AUTO(rankset_destroy) struct rankset *ids = json_ranks_at(batch, "ranks");
         if (rankset_has(ids, id))
             confirm_through(outbox, message_number(batch, "value"));

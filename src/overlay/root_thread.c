@@ -148,11 +148,9 @@ static void on_answer(struct overlay_root *root, const struct message *message, 
 static bool are_in_turn(const struct roster *roster, const json_t *batches, struct rankset *senders)
 {
     bool in_turn = true;
-    JSON_EACH(batch, batches)
-    {
+    JSON_EACH(batch, batches) {
         AUTO(rankset_destroy) struct rankset *ids = json_ranks_at(batch, "ranks");
-        RANKSET_EACH(id, ids)
-        {
+        RANKSET_EACH(id, ids) {
             const struct entry *entry = roster_find(roster, id);
             if (!entry)
                 return false;
@@ -176,8 +174,7 @@ static void on_notices(struct overlay_root *root, const struct message *message,
     bool is_taken = are_in_turn(roster, json_object_get(message->body, "batches"), senders);
     if (is_taken)
         post_notices(root, json_object_get(message->body, "groups"));
-    RANKSET_EACH(id, senders)
-    {
+    RANKSET_EACH(id, senders) {
         struct entry *entry = &roster->entries.items[id];
         entry->last_batch += is_taken;
         groups_add(&held, id, json_integer((json_int_t)entry->last_batch));

@@ -236,8 +236,7 @@ static struct entry *choose_parent(const struct roster *roster)
 
 static void place_queued(struct roster *roster)
 {
-    RANKSET_EACH(id, roster->queued)
-    {
+    RANKSET_EACH(id, roster->queued) {
         struct entry *entry = &roster->entries.items[id], *parent = choose_parent(roster);
         if (!parent)
             return;

@@ -22,7 +22,7 @@ void debug_hold(enum hold_reason reason, int code, const char *text)
 {
     if (!probe.is_debugged || !probe.region || getpid() != own_pid)
         return;
-    if (reason < HOLD_INIT_BEGINS && atomic_exchange(&has_failed, true) && reason == HOLD_EXIT)
+    if (reason < HOLD_LOADING_BEGINS && atomic_exchange(&has_failed, true) && reason == HOLD_EXIT)
         return;
     int saved_errno = errno;
     struct message head = { .kind = MESSAGE_HOLD,
@@ -85,17 +85,19 @@ void debug_start(const struct probe_settings *given)
             debug_note_handler(number, action.sa_handler);
 }
 
-static bool is_init(unsigned function)
+static void tell_if_loading(unsigned function, enum hold_reason reason)
 {
-    return function == MPI_ID_Init || function == MPI_ID_Init_thread || function == MPI_ID_Session_init;
+    if (settings.debugging == DEBUGGING_POINTS &&
+        (function == MPI_ID_Init || function == MPI_ID_Init_thread || function == MPI_ID_Session_init ||
+         function == MPI_ID_Finalize))
+        debug_hold(reason, 0, NULL);
 }
 
 void debug_before_mpi(unsigned function, const word *args)
 {
     if (function == MPI_ID_Abort)
         debug_hold(HOLD_MPI_ABORT, (int)args[1], NULL);
-    else if (is_init(function) && settings.debugging == DEBUGGING_POINTS)
-        debug_hold(HOLD_INIT_BEGINS, 0, NULL);
+    tell_if_loading(function, HOLD_LOADING_BEGINS);
 }
 
 void debug_after_mpi(unsigned function, const word *args, int result)
@@ -104,10 +106,8 @@ void debug_after_mpi(unsigned function, const word *args, int result)
     switch (function) {
     case MPI_ID_Init:
     case MPI_ID_Init_thread:
-    case MPI_ID_Session_init:
-        if (can_ask && function != MPI_ID_Session_init)
+        if (can_ask)
             debug_catch_comm_errors();
-        debug_hold(HOLD_INIT_ENDS, 0, NULL);
         break;
     case MPI_ID_Finalize:
     case MPI_ID_Session_finalize:
@@ -124,4 +124,5 @@ void debug_after_mpi(unsigned function, const word *args, int result)
     default:
         break;
     }
+    tell_if_loading(function, HOLD_LOADING_ENDS);
 }

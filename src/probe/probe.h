@@ -49,7 +49,7 @@ struct probe {
     struct region *region; /* NULL unless this process is measured */
     bool ticks_from_counter;
     bool is_debugged; /* nothing is sampled, and the ledger is kept */
-    int signal; /* the sampling signal; 0 until its handler is installed */
+    int signal;       /* the sampling signal; 0 until its handler is installed */
 };
 
 extern struct probe probe;

@@ -28,7 +28,7 @@ struct probe_settings {
 enum probe_debugging {
     DEBUGGING_NOT,
     DEBUGGING_FAULTS,
-    DEBUGGING_POINTS, /* the agent also wants to know when MPI_Init begins */
+    DEBUGGING_POINTS, /* the agent also wants to know when MPI loads and unloads libraries */
 };
 
 /* Tells a process what its ancestors under the shepherd are: one enum lineage, then the ancestor's pid in
@@ -69,8 +69,8 @@ enum hold_reason {
     HOLD_EXIT,
     HOLD_MPI_ABORT,
     HOLD_MPI_ERROR,
-    HOLD_INIT_BEGINS, /* from here on they are no failures */
-    HOLD_INIT_ENDS,
+    HOLD_LOADING_BEGINS, /* these two are no failures: they are around MPI_Init and MPI_Finalize */
+    HOLD_LOADING_ENDS,
 };
 
 /* Every message starts with this. A field is zero in the messages that it does not name. */

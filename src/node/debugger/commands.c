@@ -30,8 +30,7 @@ static void reasons(struct agent *agent, struct order *order)
         if (holds_have_failure(*process))
             rankset_add(failing, (*process)->rank->number);
     mail_sync_output(agent, failing);
-    EACH_RANK(rank, agent, order)
-    {
+    EACH_RANK(rank, agent, order) {
         struct process *process = rank_process(*rank);
         if (process && process->holds.count)
             look_forget(process); /* it may have been read before the hold came */
@@ -62,8 +61,7 @@ static void resume(struct agent *agent, struct order *order)
     agent->is_ending |= json_is_true_at(order->command, "is_ending");
     if (json_is_true_at(order->command, "has_failed"))
         agent->quiet_until_ns = clock_now_ns() + AFTERMATH_MS * NS_PER_MS;
-    EACH_RANK(rank, agent, order)
-    {
+    EACH_RANK(rank, agent, order) {
         bool was_held_dead = (*rank)->is_held_dead;
         (*rank)->is_held_dead &= !(*rank)->is_death_reported && !agent->is_ending;
         VEC_EACH(process, &(*rank)->processes)
@@ -125,14 +123,14 @@ static void flush(struct agent *agent, struct order *order)
 static void say(struct agent *agent, struct order *order)
 {
     EACH_RANK(rank, agent, order)
-    rank_tell_shepherd(*rank, (struct message){ .kind = MESSAGE_SAY }, json_text_at(order->command, "text"));
+        rank_tell_shepherd(*rank, (struct message){ .kind = MESSAGE_SAY },
+                           json_text_at(order->command, "text"));
 }
 
 static void end(struct agent *agent, struct order *order)
 {
     agent->is_ending = true;
-    EACH_RANK(rank, agent, order)
-    {
+    EACH_RANK(rank, agent, order) {
         if ((*rank)->has_ended)
             continue;
         (*rank)->was_ended = true;

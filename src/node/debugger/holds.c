@@ -210,13 +210,13 @@ uint64_t holds_expire(struct agent *agent, uint64_t now_ns)
 {
     uint64_t next_ns = UINT64_MAX;
     EACH_PROCESS(process, agent)
-    VEC_EACH(hold, &(*process)->holds)
-        if (hold->kind == HELD_BY_TERMINATION)
-            next_ns = min_u64(next_ns, hold->since_ns + LONGEST_TERMINATION_HOLD_MS * NS_PER_MS);
+        VEC_EACH(hold, &(*process)->holds)
+            if (hold->kind == HELD_BY_TERMINATION)
+                next_ns = min_u64(next_ns, hold->since_ns + LONGEST_TERMINATION_HOLD_MS * NS_PER_MS);
     if (now_ns < next_ns)
         return next_ns;
     agent->is_ending = true;
     EACH_PROCESS(process, agent)
-    holds_release(agent, *process, false);
+        holds_release(agent, *process, false);
     return UINT64_MAX;
 }

@@ -10,7 +10,7 @@ static size_t load_of(const struct agent *agent, const struct gdb *gdb)
 {
     size_t count = 0;
     EACH_PROCESS(process, agent)
-    count += (*process)->gdb == gdb;
+        count += (*process)->gdb == gdb;
     return count;
 }
 
@@ -30,7 +30,7 @@ static struct gdb *gdb_with_room(struct agent *agent, const struct process *proc
     VEC_EACH(gdb, &agent->gdbs) {
         size_t taken = 0;
         EACH_PROCESS(other, agent)
-        taken += (*other)->home == *gdb;
+            taken += (*other)->home == *gdb;
         if (!gdb_is_dead(*gdb) && taken < gdb_most_processes(points_of(agent)))
             return *gdb;
     }
@@ -146,8 +146,8 @@ void lending_settle_points(struct agent *agent)
 {
     process_list waiting = { 0 }, coming = { 0 };
     EACH_PROCESS(process, agent)
-    if ((*process)->gate >= 0 && !(*process)->is_stopped)
-        VEC_PUSH(&waiting, *process);
+        if ((*process)->gate >= 0 && !(*process)->is_stopped)
+            VEC_PUSH(&waiting, *process);
     VEC_EACH(process, &waiting) {
         if ((*process)->wants_points && !(*process)->gdb && !agent->has_no_gdb)
             VEC_PUSH(&coming, *process);
@@ -186,8 +186,7 @@ void lending_tidy(struct agent *agent)
         struct gdb *gdb = agent->gdbs.items[i];
         if (!gdb_is_dead(gdb) && (points_of(agent) || load_of(agent, gdb)))
             continue;
-        EACH_PROCESS(process, agent)
-        {
+        EACH_PROCESS(process, agent) {
             if ((*process)->gdb == gdb)
                 recover(agent, *process);
             if ((*process)->home == gdb)

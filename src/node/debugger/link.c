@@ -92,7 +92,7 @@ static void give_up(struct agent *agent, const char *cause)
         (*rank)->is_held_dead = false;
     }
     EACH_PROCESS(process, agent)
-    holds_release(agent, *process, true);
+        holds_release(agent, *process, true);
 }
 
 static bool claim_or_find(struct agent *agent, const char *ticket, struct error *err)
@@ -141,8 +141,7 @@ static void move_on(struct agent *agent, enum overlay_state state)
     AUTO(free)
     char *cause = xstrdup(state == OVERLAY_LOST ? overlay_failure(link->member) : "sonde-session failed");
     link->losses += state != OVERLAY_ENDED;
-    EACH_PROCESS(process, agent)
-    {
+    EACH_PROCESS(process, agent) {
         VEC_EACH(hold, &(*process)->holds)
             hold->is_reported = false;
         control_resume(agent, *process);

@@ -26,16 +26,16 @@ void look_forget(struct process *process)
 static bool has_frame(const struct stack *stack, const char *role)
 {
     JSON_EACH(frame, stack->frames)
-    if (json_text_at_is(frame, "role", role))
-        return true;
+        if (json_text_at_is(frame, "role", role))
+            return true;
     return false;
 }
 
 static bool is_in_handler(const struct stack *stack)
 {
     JSON_EACH(frame, stack->frames)
-    if (json_is_true_at(frame, "signal"))
-        return true;
+        if (json_is_true_at(frame, "signal"))
+            return true;
     return false;
 }
 
@@ -89,7 +89,7 @@ void look_keep(struct agent *agent, struct process *process, const struct stack 
 {
     AUTO(words_deinit) words problems = { 0 };
     JSON_EACH(frame, stack->frames)
-    journal_source(agent, process->source, frame);
+        journal_source(agent, process->source, frame);
     stack_reader_take_problems(agent->stacks, &problems);
     VEC_EACH(problem, &problems)
         journal_note(agent, *problem);
@@ -144,8 +144,7 @@ static size_t find_frame(const struct process *process, const json_t *command)
 static void add_values(const struct process *process, const json_t *values, const json_t *frame,
                        struct groups *answer)
 {
-    JSON_EACH(value, values)
-    {
+    JSON_EACH(value, values) {
         json_object_set(value, "function", json_object_get(frame, "function"));
         groups_add(answer, process->rank->number, json_incref(value));
     }

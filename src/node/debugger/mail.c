@@ -97,8 +97,8 @@ static void take_hold(struct agent *agent, struct newcomer from, const struct le
     struct process *process = ranks_find_process(agent, from.peer);
     if (!process)
         close(from.socket);
-    else if (letter->head.detail >= HOLD_INIT_BEGINS)
-        await_points(agent, process, letter->head.detail == HOLD_INIT_ENDS, from.socket);
+    else if (letter->head.detail >= HOLD_LOADING_BEGINS)
+        await_points(agent, process, letter->head.detail == HOLD_LOADING_ENDS, from.socket);
     else
         holds_take_call(agent, process, letter, from.socket);
 }

@@ -110,8 +110,8 @@ static void serve(struct agent *agent, struct loop *loop)
         if (agent->release_ns > now_ns)
             next_ns = min_u64(next_ns, agent->release_ns);
         EACH_PROCESS(process, agent)
-        if ((*process)->gate >= 0 && !(*process)->is_stopped)
-            next_ns = 0;
+            if ((*process)->gate >= 0 && !(*process)->is_stopped)
+                next_ns = 0;
         wait_until(agent, loop, min_u64(min_u64(next_ns, leave_ns), write_if_due(agent, loop, now_ns)));
     }
 }
@@ -121,7 +121,7 @@ static void finish(struct agent *agent)
     /* A shepherd that comes now starts an agent of its own. */
     dup2(STDOUT_FILENO, INTAKE_LISTENER);
     EACH_PROCESS(process, agent)
-    process_forget(agent, *process);
+        process_forget(agent, *process);
     VEC_EACH(gdb, &agent->gdbs)
         gdb_finish(*gdb);
     intake_put_node_state(&agent->records, true);

@@ -53,8 +53,8 @@ struct process *rank_process(const struct rank *rank)
 struct process *ranks_find_process(const struct agent *agent, pid_t pid)
 {
     EACH_PROCESS(process, agent)
-    if ((*process)->pid == pid && !(*process)->is_gone)
-        return *process;
+        if ((*process)->pid == pid && !(*process)->is_gone)
+            return *process;
     return NULL;
 }
 

@@ -119,8 +119,7 @@ static void list_members(const struct scope *scope, const char *object, words *n
     AUTO(free) char *quoted = mi_quote(object);
     AUTO(json_decref)
     json_t *answer = channel_ask(&scope->gdb->channel, "-var-list-children %s 0 32", quoted);
-    JSON_EACH(child, json_object_get(answer, "children"))
-    {
+    JSON_EACH(child, json_object_get(answer, "children")) {
         const char *name = mi_text_at(child, "exp"), *type = json_text_at(child, "type");
         /* Those with no type are "public" and the like, and a base class is named after its type. */
         if (!type || text_equal(type, name))

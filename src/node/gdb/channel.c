@@ -15,6 +15,7 @@ enum {
     PATIENCE_S = 20,
     /* For a gdb that is computing. Gigabytes of debug information take minutes. */
     MOST_COMMAND_S = 300,
+    DEAF_S = 10,
     TICK_MS = 100,
     MOST_POLLED = 64,
     MOST_INPUT = 64 << 20,
@@ -255,9 +256,15 @@ json_t *channel_wait_at_most(struct channel *channel, uint64_t token, uint64_t m
     AUTO(free) char *key = xasprintf("%llu", (unsigned long long)token);
     struct watchdog dog = watchdog_start();
     bool is_interrupted = false;
+    uint64_t stuck_since_ns = 0;
     while (!json_object_get(channel->answers, key) && !channel->death) {
         if (!is_interrupted && clock_now_ns() - dog.start_ns > most_ns)
             is_interrupted = kill(channel->pid, SIGINT) == 0;
+        /* Some of gdb's endless loops do not look for signals. By its own clock, as it may be short of cores.
+         */
+        stuck_since_ns = stuck_since_ns || !is_interrupted ? stuck_since_ns : dog.cpu_ns;
+        if (stuck_since_ns && dog.cpu_ns > stuck_since_ns + DEAF_S * NS_PER_S)
+            channel_kill(channel, "gdb looped on a value, and was ended");
         listen_or_kill(channel, &dog);
     }
     json_t *answer = json_incref(json_object_get(channel->answers, key));

@@ -3,6 +3,7 @@
 
 #include "node/gdb/driver.h"
 #include "node/gdb/expression.h"
+#include "node/gdb/fortran.h"
 
 enum {
     MOST_PROCESSES_WITH_POINTS = 8
@@ -34,8 +35,10 @@ static json_t *insert(struct gdb *gdb, const struct point *point, const char *la
 {
     AUTO(free) char *where = mi_quote(mi_text_at(point->settings, "location"));
     /* A watchpoint's condition is about its changes, not about its location. */
-    AUTO(free) char *condition = point->condition && !point->is_watch ? mi_quote(point->condition) : NULL;
-    return channel_ask(&gdb->channel, "-break-insert --language %s -f %s%s -- %s", language,
+    const char *text = point->is_watch ? NULL : point->condition;
+    AUTO(free) char *as_c = text && text_equal(language, "fortran") ? fortran_as_c(text) : NULL;
+    AUTO(free) char *condition = text ? mi_quote(as_c ? as_c : text) : NULL;
+    return channel_ask(&gdb->channel, "-break-insert --language %s -f %s%s -- %s", as_c ? "c" : language,
                        condition ? "-c " : "", condition ? condition : "", where);
 }
 
@@ -76,8 +79,7 @@ void gdb_set_points(struct gdb *gdb, const json_t *points)
     channel_post(&gdb->channel, "-gdb-set auto-solib-add on");
     /* So that a point which cannot be inserted fails at once, and not at some later `continue`. */
     channel_post(&gdb->channel, "-gdb-set breakpoint always-inserted on");
-    JSON_EACH(settings, points)
-    {
+    JSON_EACH(settings, points) {
         struct point point = { .settings = json_deep_copy(settings),
                                .is_watch = json_text_at_is(settings, "kind", "watchpoint") };
         prepare(gdb, VEC_PUSH(&gdb->points, point));
@@ -106,8 +108,8 @@ static bool is_in_process(const json_t *location, const struct process *process)
 {
     AUTO(free) char *group = xasprintf("i%u", process->inferior);
     JSON_EACH(name, json_object_get(location, "thread-groups"))
-    if (json_is_string(name) && text_equal(json_string_value(name), group))
-        return text_starts_with(mi_text_at(location, "addr"), "0x");
+        if (json_is_string(name) && text_equal(json_string_value(name), group))
+            return text_starts_with(mi_text_at(location, "addr"), "0x");
     return false;
 }
 
@@ -116,15 +118,14 @@ static json_t *locations_in(struct gdb *gdb, const struct point *point, const st
     AUTO(json_decref) json_t *answer = channel_ask(&gdb->channel, "-break-info %u", point->breakpoint);
     json_t *locations = json_array();
     JSON_EACH(row, json_object_get(json_object_get(answer, "BreakpointTable"), "body"))
-    if (is_in_process(row, process))
-        json_array_append(locations, row);
+        if (is_in_process(row, process))
+            json_array_append(locations, row);
     return locations;
 }
 
 static void switch_locations(struct gdb *gdb, const json_t *locations, bool is_on)
 {
-    JSON_EACH(location, locations)
-    {
+    JSON_EACH(location, locations) {
         const char *number = mi_text_at(location, "number");
         /* A breakpoint with one location is listed without it. Others may come, and must not be off. */
         if (json_text_at_is(location, "enabled", is_on ? "n" : "y"))
@@ -148,8 +149,8 @@ static void tell_unresolved(struct gdb *gdb, struct process *process, size_t ind
 static void check_condition(struct gdb *gdb, struct process *process, size_t index, const json_t *locations)
 {
     JSON_EACH(location, locations)
-    if (!text_starts_with(mi_text_at(location, "enabled"), "N"))
-        return;
+        if (!text_starts_with(mi_text_at(location, "enabled"), "N"))
+            return;
     points_tell_problem(gdb, process, index,
                         json_of_format("its condition cannot be evaluated: '%s' has a name that is unknown "
                                        "there, or is not in that file's language",

@@ -9,13 +9,14 @@ char *signals_name(int signal)
 
 bool signals_read(struct gdb *gdb, const struct thread *thread, siginfo_t *info)
 {
+    /* Without --frame, gdb selects one later, and takes its language. */
     static const char *const fields[] = { "si_signo", "si_code", "_sifields._sigfault.si_addr" };
     long numbers[ARRAY_LEN(fields)];
     for (size_t i = 0; i < ARRAY_LEN(fields); i++) {
         AUTO(json_decref)
-        json_t *answer = channel_ask(&gdb->channel,
-                                     "-data-evaluate-expression --thread %u --language c (long)$_siginfo.%s",
-                                     thread->id, fields[i]);
+        json_t *answer = channel_ask(
+            &gdb->channel, "-data-evaluate-expression --thread %u --frame 0 --language c (long)$_siginfo.%s",
+            thread->id, fields[i]);
         if (answer_error(answer))
             return false;
         numbers[i] = strtol(mi_text_at(answer, "value"), NULL, 10);

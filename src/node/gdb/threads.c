@@ -110,8 +110,7 @@ void threads_identify(struct gdb *gdb, struct process *process)
         return;
     AUTO(json_decref)
     json_t *answer = channel_ask(&gdb->channel, "-list-thread-groups i%u", process->inferior);
-    JSON_EACH(entry, json_object_get(answer, "threads"))
-    {
+    JSON_EACH(entry, json_object_get(answer, "threads")) {
         struct thread *thread = thread_of_id(gdb, mi_number_at(entry, "id"));
         if (thread)
             thread->tid = tid_of(mi_text_at(entry, "target-id"));

@@ -4,6 +4,7 @@
 
 #include "node/gdb/driver.h"
 #include "node/gdb/expression.h"
+#include "node/gdb/fortran.h"
 
 enum {
     /* gdb's limit holds for each level of nested containers, so a value is first read with a low one. */
@@ -12,6 +13,7 @@ enum {
     MANY_ELEMENTS = 200, /* gdb's default, which holds at other times */
     SHORT_VALUE_BYTES = 180,
     VALUE_WAIT_S = 3,
+    LISTING_WAIT_S = 10,
     MOST_LOCALS = 500,
 };
 
@@ -56,6 +58,15 @@ static bool has_room_for_more(const char *text)
 static bool is_bare_reference(const char *text)
 {
     return text_starts_with(text, "@0x") && !strchr(text, ':');
+}
+
+/* gdb loops for ever on printing one. */
+static bool is_empty_string(const struct scope *scope, const char *expression, const char *type)
+{
+    if (!scope->is_fortran || !text_starts_with(type, "character"))
+        return false;
+    AUTO(json_decref) json_t *size = values_ask(scope, "sizeof(%s)", expression);
+    return json_text_at_is(size, "value", "0");
 }
 
 /* A printer can run for ever in a container that is not yet constructed. It would in every rank. */
@@ -143,16 +154,66 @@ static json_t *read_value_anywhere(const struct scope *scope, const char *expres
     return answer;
 }
 
+/* Gives `value` its type and what the expression holds. */
+static void read_fortran(struct scope *scope, json_t *value, const char *expression)
+{
+    AUTO(free) char *type = values_type(scope, "whatis", expression);
+    set_type(value, type);
+    if (is_empty_string(scope, expression, type)) {
+        expression_set_missing(value, "empty, or its length is optimized out");
+        return;
+    }
+    AUTO(json_decref) json_t *answer = read_value_anywhere(scope, expression);
+    /* A scalar that is a pointer or allocatable stands for its target. */
+    bool is_pointer = text_starts_with(type, "PTR TO") && !answer_error(answer);
+    AUTO(free) char *target = xasprintf("(*%s)", expression);
+    if (is_pointer && text_ends_with(mi_text_at(answer, "value"), "0x0"))
+        expression_set_missing(value, "not allocated or associated");
+    else if (is_pointer && !strstr(type, "()"))
+        read_fortran(scope, value, target);
+    else
+        fill(scope, value, expression, answer);
+}
+
+/* Puts the numbers that they hold in place of variables whose names gdb reserves. */
+static char *without_reserved(const struct scope *as_c, const char *text)
+{
+    struct buffer out = { 0 };
+    for (struct span name; (name = fortran_find_reserved(text)).data;
+         text = (const char *)name.data + name.size) {
+        AUTO(free) char *variable = text_of_span(name);
+        AUTO(free) char *lower = fortran_as_c(variable);
+        AUTO(json_decref) json_t *answer = values_ask(as_c, "%s", lower);
+        const char *number = mi_text_at(answer, "value");
+        bool is_whole = *number && !number[strspn(number, "-0123456789")];
+        buffer_printf(&out, is_whole ? "%.*s(%s)" : "%.*s%s", (int)((const char *)name.data - text), text,
+                      is_whole ? number : variable);
+    }
+    buffer_puts(&out, text);
+    return buffer_take(&out);
+}
+
+static void read_fortran_with_any_names(struct scope *scope, json_t *value, const char *expression)
+{
+    struct scope as_c = *scope;
+    frames_set_language(&as_c, "c");
+    AUTO(free) char *translated = fortran_as_c(expression);
+    AUTO(free) char *filled = translated ? NULL : without_reserved(&as_c, expression);
+    read_fortran(translated ? &as_c : scope, value, translated ? translated : filled);
+}
+
 json_t *values_of_expression(struct scope *scope, const char *expression)
 {
     json_t *value = value_create(expression, "expression");
     AUTO(free) char *harmless = driver_make_harmless(scope->gdb, expression, scope->is_fortran);
     if (!harmless || (!scope->is_fortran && strstr(harmless, " .ne. ") && !strstr(expression, " .ne. "))) {
         expression_set_missing(value, "not evaluated: " EXPRESSION_REFUSAL);
-        return value;
+    } else if (scope->is_fortran) {
+        read_fortran_with_any_names(scope, value, harmless);
+    } else {
+        AUTO(json_decref) json_t *answer = read_value_anywhere(scope, harmless);
+        fill_with_type(scope, value, harmless, answer);
     }
-    AUTO(json_decref) json_t *answer = read_value_anywhere(scope, harmless);
-    fill_with_type(scope, value, harmless, answer);
     return value;
 }
 
@@ -160,7 +221,7 @@ json_t *values_of_expressions(struct scope *scope, const json_t *expressions)
 {
     json_t *values = json_array();
     JSON_EACH(expression, expressions)
-    json_array_append_new(values, values_of_expression(scope, json_string_value(expression) ?: ""));
+        json_array_append_new(values, values_of_expression(scope, json_string_value(expression) ?: ""));
     return values;
 }
 
@@ -171,8 +232,7 @@ json_t *gdb_evaluate(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address
     if (json_array_size(expressions) > 0 && frames_find(gdb, pid, tid, frame, &scope))
         return values_of_expressions(&scope, expressions);
     json_t *values = json_array();
-    JSON_EACH(expression, expressions)
-    {
+    JSON_EACH(expression, expressions) {
         json_t *value = value_create(json_string_value(expression) ?: "", "expression");
         expression_set_missing(value, gdb_is_dead(gdb) ? gdb->channel.death : "gdb cannot find the frame");
         json_array_append_new(values, value);
@@ -190,50 +250,23 @@ static const char *users_name(const struct scope *scope, const char *name)
     return name;
 }
 
-static json_t *read_local(const struct scope *scope, const char *name)
-{
-    json_t *answer = read_value(scope, name);
-    if (!scope->is_fortran || !strstr(mi_text_at(answer, "msg"), "syntax error"))
-        return answer;
-    /* gdb reserves the names of Fortran's intrinsics, like `size`. */
-    json_decref(answer);
-    struct scope as_c = *scope;
-    frames_set_language(&as_c, "c");
-    return read_value(&as_c, name);
-}
-
-/* A scalar that is a pointer or allocatable stands for its target in Fortran. */
-static bool follow_pointer(struct scope *scope, json_t *value, const char *name, const json_t *variable)
-{
-    if (!scope->is_fortran || !text_starts_with(mi_text_at(variable, "type"), "PTR TO") ||
-        !text_starts_with(mi_text_at(variable, "value"), "0x"))
-        return false;
-    if (mi_number_at(variable, "value") == 0) {
-        expression_set_missing(value, "not allocated or associated");
-        return true;
-    }
-    AUTO(free) char *target = xasprintf("(*%s)", name);
-    AUTO(json_decref) json_t *answer = read_value(scope, target);
-    if (!answer_error(answer))
-        fill_with_type(scope, value, target, answer);
-    return !answer_error(answer);
-}
-
 static json_t *value_of_variable(struct scope *scope, const char *shown_name, const json_t *variable)
 {
     const char *name = mi_text_at(variable, "name"), *type = mi_text_at(variable, "type");
     const char *text = json_text_at(variable, "value");
     json_t *value = value_create(shown_name, json_object_get(variable, "arg") ? "argument" : "local");
-    set_type(value, type);
-    if (follow_pointer(scope, value, name, variable))
+    if (scope->is_fortran) {
+        read_fortran_with_any_names(scope, value, name);
         return value;
+    }
+    set_type(value, type);
     if (text && !has_room_for_more(text) && !is_bare_reference(text)) {
         fill(scope, value, name, variable);
         return value;
     }
-    AUTO(json_decref) json_t *answer = read_local(scope, name);
+    AUTO(json_decref) json_t *answer = read_value(scope, name);
     /* The listing has an array's type as it was declared, without its present bounds. */
-    if (scope->is_fortran || strstr(type, "variable length"))
+    if (strstr(type, "variable length"))
         fill_with_type(scope, value, name, answer);
     else
         fill(scope, value, name, answer);
@@ -254,14 +287,14 @@ json_t *gdb_locals(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address f
     if (!frames_find(gdb, pid, tid, frame, &scope))
         return NULL;
     limit_elements(gdb, FEW_ELEMENTS);
-    AUTO(json_decref)
-    json_t *answer = channel_ask(&gdb->channel, "-stack-list-variables %s --simple-values", scope.options);
+    uint64_t token = channel_send(&gdb->channel, "-stack-list-variables %s --%s-values", scope.options,
+                                  scope.is_fortran ? "no" : "simple"); /* see is_empty_string */
+    AUTO(json_decref) json_t *answer = channel_wait_at_most(&gdb->channel, token, LISTING_WAIT_S * NS_PER_S);
     limit_elements(gdb, MANY_ELEMENTS);
     AUTO(json_decref) json_t *values = json_array();
     AUTO(words_deinit) words names = { 0 };
     /* The innermost block comes first, and hides the others' names. */
-    JSON_EACH(variable, json_object_get(answer, "variables"))
-    {
+    JSON_EACH(variable, json_object_get(answer, "variables")) {
         const char *name = users_name(&scope, mi_text_at(variable, "name"));
         if (!name || driver_is_listed(&names, name) || names.count == MOST_LOCALS)
             continue;

@@ -48,10 +48,10 @@ static json_t *frames_at_point(const struct scope *scope, const struct thread *t
     json_t *frames = json_object_get(answer, "stack");
     size_t level = 0;
     JSON_EACH(frame, frames)
-    if (mi_number_at(frame, "addr") == mi_number_at(top, "addr") && mi_number_at(frame, "line") == line) {
-        level = frame_index;
-        break;
-    }
+        if (mi_number_at(frame, "addr") == mi_number_at(top, "addr") && mi_number_at(frame, "line") == line) {
+            level = frame_index;
+            break;
+        }
     for (; level > 0; level--)
         json_array_remove(frames, 0);
     return json_incref(frames);

@@ -81,8 +81,7 @@ static inline void count(int rank, const char *key, int peer, int tag)
 {
     bool is_sent = text_equal(key, "sent");
     json_t *row = NULL;
-    JSON_EACH(other, json_object_get(world_of(rank), key))
-    {
+    JSON_EACH(other, json_object_get(world_of(rank), key)) {
         if (json_integer_value(json_array_get(other, 0)) == peer &&
             (json_integer_value(json_array_get(other, 1)) - tag) % LEDGER_TAG_BUCKETS == 0)
             row = other;

@@ -12,8 +12,7 @@ static void tell(const struct gdb_event *event)
     }
     assert_int_equal(event->kind, GDB_HIT);
     buffer_printf(&story, "%u#%u", event->point, (unsigned)event->visit);
-    JSON_EACH(value, event->data)
-    {
+    JSON_EACH(value, event->data) {
         if (json_text_at(value, "before"))
             buffer_printf(&story, ":%s", json_text_at(value, "before"));
         buffer_printf(&story, ":%s", json_text_at(value, "value"));

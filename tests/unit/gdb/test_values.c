@@ -31,10 +31,10 @@ static const json_t *named(const json_t *values, const char *name)
 {
     const json_t *found = NULL;
     JSON_EACH(value, values)
-    if (json_text_at_is(value, "name", name)) {
-        assert_null(found);
-        found = value;
-    }
+        if (json_text_at_is(value, "name", name)) {
+            assert_null(found);
+            found = value;
+        }
     if (!found)
         fail_msg("there is no %s", name);
     return found;
@@ -114,8 +114,7 @@ TEST(cxx_references_objects_and_containers_are_shown)
     assert_string_equal(text_of(values, "count"), "3");
     assert_string_equal(text_of(values, "*this"), "{steps = 12}");
     assert_contains(text_of(values, "name"), "\"a name o");
-    JSON_EACH(value, values)
-    {
+    JSON_EACH(value, values) {
         assert_true(strlen(json_text_at(value, "value")) < 400);
         assert_false(text_starts_with(json_text_at(value, "name"), "__"));
     }

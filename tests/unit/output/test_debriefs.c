@@ -113,7 +113,7 @@ TEST(other_ranks_hits_and_values_can_be_left_out)
     assert_string_equal(json_text_at(crash, "ranks"), "1");
     assert_int_equal(json_array_size(json_object_get(crash, "values")), 2);
     JSON_EACH(value, json_object_get(crash, "values"))
-    assert_string_equal(json_text_at(value, "ranks"), "2");
+        assert_string_equal(json_text_at(value, "ranks"), "2");
 }
 
 static void put_large_deadlock(struct buffer *records, uint32_t size)

@@ -210,8 +210,7 @@ char *stack_text(const struct stack *stack)
 {
     assert_int_equal(json_array_size(stack->frames), stack->addresses.count);
     struct buffer text = { 0 };
-    JSON_EACH(frame, stack->frames)
-    {
+    JSON_EACH(frame, stack->frames) {
         buffer_printf(&text, "%s%s", text.size ? " " : "", label_of(frame));
         if (!json_text_at_is(frame, "role", "user"))
             buffer_printf(&text, "(%s)", json_text_at(frame, "role"));
