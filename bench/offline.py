@@ -153,14 +153,16 @@ def cpu(program: str, ranks: int, label: str) -> Figure:
                   f"{busy:.2f}% while they exchange messages, {idle:.2f}% while they wait for one")
 
 
-def compare(program: str, ranks: int, label: str) -> list[Figure]:
-    return [crash(program, ranks, label), *stacks(program, ranks, label), cpu(program, ranks, label)]
+def compare(program: str, ranks: int, label: str) -> Iterator[Figure]:
+    yield crash(program, ranks, label)
+    yield from stacks(program, ranks, label)
+    yield cpu(program, ranks, label)
 
 
-def many_ranks() -> list[Figure]:
+def many_ranks() -> Iterator[Figure]:
     return compare(build("waits", "mpicc.openmpi"), 64, "64 ranks")
 
 
-def much_dwarf() -> list[Figure]:
+def much_dwarf() -> Iterator[Figure]:
     program, size = large_program.build()
     return compare(program, 8, f"8 ranks, {size / 1e6:.0f} MB of DWARF")

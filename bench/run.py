@@ -8,7 +8,7 @@ import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -101,8 +101,10 @@ def memory_per_rank() -> list[Figure]:
                    f"{mb['sonde'] / mb['native']:.3f}; A/A {mb['control'] / mb['native']:.3f}")]
 
 
-BENCHMARKS = {"calls": calls, "lammps": lammps, "memory": memory_per_rank, "debug": offline.many_ranks,
-              "dwarf": offline.much_dwarf}
+BENCHMARKS: dict[str, Callable[[], Iterable[Figure]]] = {
+    "calls": calls, "lammps": lammps, "memory": memory_per_rank,
+    "debug": offline.many_ranks, "dwarf": offline.much_dwarf,
+}
 
 
 def busy_and_stolen_ticks() -> tuple[int, int]:
