@@ -3,8 +3,7 @@
 import pytest
 
 import harness
-from debugging import (debug, first_line, functions_of, marked, only_event, ranks_of, stacks_by_rank,
-                       values_of)
+from debugging import (debug, first_line, functions_of, marked, only_event, stacks_by_rank, values_of)
 from harness import MPICH, OPENMPI, build
 
 FORTRAN_CHECKS = "-fcheck=bounds -ffpe-trap=invalid"
@@ -103,6 +102,7 @@ def test_an_allocatable_and_a_strided_section_show_their_bounds_and_values():
 
     rows = {row["name"]: row for row in data["events"][0]["values"]}
     assert rows["section"]["value"] == "(20, 50, 80)"
+    assert (rows["step"]["value"], rows["rank"]["type"]) == ("6", "integer(kind=4)")
     assert rows["field"]["value"] == "(1.5, 2.5, 3.5, 4.5)" and "(-1:2)" in rows["field"]["type"]
 
 
@@ -203,9 +203,9 @@ def test_outer_frames_and_expressions_are_shown_on_request():
     assert values_of(step, "cells") == {0: "100", 1: "-1"} and values_of(main, "argc") == {0: "2", 1: "2"}
 
 
-def test_only_the_subset_is_looked_at():
-    _, data = debug("--subset=1-2", *MPICH.mpirun(4), build("fails", MPICH, "-O2"), "here")
+def test_only_the_subset_is_looked_at_and_the_rank_that_fails():
+    _, data = debug("--subset=2", *MPICH.mpirun(4), build("fails", MPICH, "-O2"), "here")
 
     event = only_event(data, "signal")
     assert set(stacks_by_rank(event)) == set(values_of(event, "cells")) == {1, 2}
-    assert ranks_of(event["unanswered"]) == {0, 3}
+    assert "--subset" in harness.notes_of(data)

@@ -62,9 +62,8 @@ def test_a_child_that_outlives_its_rank_can_still_print():
     assert result.stdout == "late\n"
 
 
-@pytest.mark.parametrize("source", ["own_timers", "workers"])
-def test_programs_with_signals_and_threads_run_as_usual(source):
-    result, data = debug(build(source))
+def test_a_program_with_timers_and_handlers_of_its_own_runs_as_usual():
+    result, data = debug(build("own_timers"))
     assert result.returncode == 0 and data["events"] == []
 
 

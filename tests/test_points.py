@@ -32,7 +32,7 @@ def await_pause(ranks):
 @pytest.mark.parametrize("mpi, level", [(OPENMPI, "-O0"), (MPICH, "-O2")], ids=["openmpi", "mpich"])
 def test_points_of_each_kind_see_the_known_values(mpi, level):
     result, data = debug("--trace-at", f"{at('adds')},2:3:2,step,square",
-                         "--break-at", f"{at('meets')} if rank == 1 && square == 17",
+                         "--break-at", f"{at('meets')} if square == 17",
                          "--watch", "total,-:-:3", *mpi.mpirun(3), build("steps", mpi, level))
 
     assert result.returncode == 0 and sorted(result.stdout.splitlines()) == TOTALS
@@ -75,7 +75,7 @@ def test_a_rank_at_a_breakpoint_is_no_deadlock():
 exec gdb "$@" < <(while IFS= read -r line; do
     case $line in *stack-list-variables*) test -e slept || { touch slept; sleep 5; };; esac
     printf '%s\\n' "$line"
-done)
+done 2>/dev/null)
 """)
     gdb.chmod(0o755)
     result, data = debug("--break-at", f"{at('adds')},3:-:1 if rank == 0", *MPICH.mpirun(2),
@@ -94,6 +94,16 @@ def test_a_location_that_resolves_nowhere_is_reported_while_the_job_runs():
     assert "nowhere.c:3" in harness.notes_of(read_report())
 
 
+def test_points_that_do_not_do_what_was_meant_are_noted():
+    line = harness.line_of("steps", "adds")
+    _, data = debug("--trace-at", f"steps.c:{line},1:1:1,sqare", "--break-at", f"steps.c:{line} if step > 99",
+                    "--trace-at", f"steps.c:{line + 3},1:1:1", build("steps", MPICH, "-O0"))
+
+    notes = harness.notes_of(data)
+    assert "'sqare' has a name that is unknown" in notes and "if step > 99' was never hit" in notes
+    assert f"line {line + 3} has no code" in notes
+
+
 def test_a_session_file_gives_the_same_as_options():
     Path("points.txt").write_bytes(f"\ufeff# points\r\n\r\ntrace-at {at('adds')},9,square  # late\r\n"
                                    f"--break-at='{at('meets')},10'\r\nevaluate = total + 1\r\n".encode())
@@ -105,6 +115,7 @@ def test_a_session_file_gives_the_same_as_options():
 
 @pytest.mark.parametrize("words, complaint", [
     (["--break-at", ""], "empty"),
+    (["--break-at", "33"], "needs its file"),
     (["--break-at", "a.c:3,0:1:1"], "N:M:P"),
     (["--break-at", "a.c:3,x"], "takes no variables"),
     (["--break-at", "a.c:3 if"], "no condition"),

@@ -66,16 +66,47 @@ void wait_put_calls(struct buffer *text, const struct wait_state *state, const c
     }
 }
 
+static int64_t index_among(const json_t *runs, int64_t world_rank)
+{
+    int64_t before = 0;
+    JSON_EACH(run, runs) {
+        int64_t offset = world_rank - json_integer_in(run, 0), step = json_integer_in(run, 1);
+        int64_t index = step ? offset / step : 0;
+        if (index * step == offset && index >= 0 && index < json_integer_in(run, 2))
+            return before + index;
+        before += json_integer_in(run, 2);
+    }
+    return -1;
+}
+
+/* The source has the communicator's own number, and mistaking one for the other is often the bug. */
+static void put_peer(struct buffer *text, const struct wait_state *state,
+                     const struct wait_operation *operation)
+{
+    const json_t *listing = state->comms.items[operation->comm].listing;
+    int64_t own = index_among(json_object_get(listing, "members"), operation->peer);
+    if (own < 0)
+        own = index_among(json_object_get(listing, "remote"), operation->peer);
+    buffer_printf(text, "%d", operation->peer);
+    if (own >= 0 && own != operation->peer)
+        buffer_printf(text, " (%d in that communicator)", (int)own);
+}
+
 static void put_operation(struct buffer *text, const struct wait_state *state,
                           const struct wait_operation *operation)
 {
     buffer_puts(text, name_of(operation->json));
     if (operation->kind == LEDGER_COLLECTIVE) {
-        if (operation->peer >= 0)
-            buffer_printf(text, " with root %d,", operation->peer);
+        if (operation->peer >= 0) {
+            buffer_puts(text, " with root ");
+            put_peer(text, state, operation);
+            buffer_puts(text, ",");
+        }
     } else {
         buffer_puts(text, operation->kind == LEDGER_SEND ? " to " : " from ");
-        buffer_printf(text, operation->peer == LEDGER_ANY ? "any rank, " : "%d, ", operation->peer);
+        if (operation->peer != LEDGER_ANY)
+            put_peer(text, state, operation);
+        buffer_puts(text, operation->peer == LEDGER_ANY ? "any rank, " : ", ");
         buffer_printf(text, operation->tag == LEDGER_ANY ? "any tag," : "tag %d,", operation->tag);
     }
     buffer_puts(text, " on ");

@@ -1,6 +1,8 @@
 /* sonde attach */
 #include "cli/attach.h"
 
+#include "cli/deliver.h"
+
 #include <inttypes.h>
 
 #include "node/find/find.h"
@@ -39,11 +41,10 @@ static bool check_options(const struct options *options, struct error *err)
                          given ? "only one" : "one");
     if (debug->program && !debug->cores.count)
         return error_set(err, ERR_USAGE, "--program goes with --core");
-    if (!debug->is_offline)
-        return error_set(err, ERR_USAGE, "this version has no prompt; add --offline, which leaves a report");
+
     /* Whatever is wrong with the other options should be said before any node is asked. */
     AUTO(json_decref) json_t *plan = debug_plan(options, DEBUGGING_ATTACHED, err);
-    return plan && outputs_check(options, err);
+    return plan && outputs_check_for(options, true, err);
 }
 
 static int attach_to_best(struct options *options, struct hunt *hunt)

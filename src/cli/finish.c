@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/deliver.h"
+#include "debug/mailbox.h"
 
 enum {
     PATIENCE_MS = 2000,
@@ -55,6 +56,8 @@ int command_finish(struct options *options)
         deliver_interim(options, options->program);
         return 0;
     }
+    AUTO(free) char *folder = spool_debug_folder(recording->spool, recording->run_id);
+    options->is_quiet |= mailbox_has_summed_up(folder);
     if (!is_last_node(options)) {
         if (options->warning)
             say("warning: %s", options->warning);

@@ -20,6 +20,18 @@ bool profile_shepherd_words(const struct recording *recording, words *shepherd, 
     return true;
 }
 
+/* The advice on launch lines shows `sonde profile`. */
+static bool advise_for_debugging(struct error *err)
+{
+    static const char profile[] = "sonde profile";
+    AUTO(buffer_deinit) struct buffer text = { 0 };
+    const char *rest = err->text;
+    for (const char *found; (found = strstr(rest, profile)); rest = found + strlen(profile))
+        buffer_printf(&text, "%.*ssonde debug --offline", (int)(found - rest), rest);
+    buffer_puts(&text, rest);
+    return error_set(err, err->kind, "%s", text.data);
+}
+
 static bool read_line(const struct options *options, struct launch_line *line, struct error *err)
 {
     AUTO(words_deinit) words warnings = { 0 };
@@ -27,7 +39,7 @@ static bool read_line(const struct options *options, struct launch_line *line, s
                        ? launch_line_for_ranks((uint32_t)options->ranks_to_launch, options->rest, line, err)
                        : launch_line_parse(options->rest, line, err);
     if (!is_read || !outputs_check(options, err) || !launch_line_check(line, &warnings, err))
-        return false;
+        return options->recording.plan && advise_for_debugging(err);
     VEC_EACH(warning, &warnings)
         say("warning: %s", *warning);
     return true;

@@ -93,8 +93,9 @@ void log_publish(struct offline *offline, enum publishing when)
     offline->progress.news++;
     mailbox_write_progress(offline->folder, offline->progress);
     AUTO(free) char *summary = write_reports(json_object_get(offline->plan, "interim"));
-    if (summary && *summary && when == PUBLISH_LAST && !offline->has_summed_up)
+    if (summary && *summary && when == PUBLISH_LAST && !mailbox_has_summed_up(offline->folder)) {
+        mailbox_mark_summed_up(offline->folder);
         session_print(offline->session, summary);
-    offline->has_summed_up |= when == PUBLISH_LAST;
+    }
     offline->publish_ns = began_ns + PUBLISHING_RARITY * (clock_now_ns() - began_ns);
 }

@@ -53,3 +53,14 @@ void mailbox_write_progress(const char *folder, struct mailbox_progress progress
     bool is_written = file_write_at(fd, (struct span){ numbers, sizeof numbers }, 0);
     (void)is_written; /* the inner form has no front end, and so no file */
 }
+
+void mailbox_mark_summed_up(const char *folder)
+{
+    AUTO(close) int fd = open_in(folder, "summed-up", O_WRONLY | O_CREAT);
+}
+
+bool mailbox_has_summed_up(const char *folder)
+{
+    AUTO(close) int fd = open_in(folder, "summed-up", O_RDONLY);
+    return fd >= 0;
+}

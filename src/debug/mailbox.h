@@ -23,8 +23,12 @@ void mailbox_create(const char *folder);
 uint64_t mailbox_request(const char *folder, enum request request);
 struct mailbox_progress mailbox_read_progress(const char *folder);
 
+/* For the inner form's last node, which need not say it again. */
+bool mailbox_has_summed_up(const char *folder);
+
 /* The session's */
 
 /* Replaces `requests` with all that have ever been made, a byte each. */
 void mailbox_read_requests(const char *folder, struct buffer *requests);
 void mailbox_write_progress(const char *folder, struct mailbox_progress progress);
+void mailbox_mark_summed_up(const char *folder);

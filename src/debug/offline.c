@@ -119,6 +119,11 @@ static void check_subset(struct offline *offline)
                            rankset_next(subset, size), size - 1);
     if (rankset_next(subset, size) != RANK_NONE)
         warn(offline, text);
+    AUTO(free) char *ranks = rankset_describe(subset);
+    AUTO(free)
+    char *limit = xasprintf("Stacks and values are only of %s, and of any that failed (--subset).", ranks);
+    if (rankset_count(subset))
+        log_note(offline, limit);
 }
 
 /* Tells whether there are ranks to watch, after waiting a while for any that have yet to start. */
@@ -133,6 +138,17 @@ static bool await_ranks(struct offline *offline)
             return false;
     }
     return true;
+}
+
+static void note_unused_points(struct offline *offline)
+{
+    JSON_EACH(point, json_object_get(offline->plan, "points")) {
+        AUTO(free)
+        char *text = xasprintf("The %s '%s' was never hit.", json_text_at(point, "kind"),
+                               json_text_at(point, "label"));
+        if (offline->is_first && !json_is_true_at(point, "was_hit"))
+            log_note(offline, text);
+    }
 }
 
 static void watch_job(struct offline *offline)
@@ -159,6 +175,7 @@ static void watch_job(struct offline *offline)
     }
     stops_log_traces(offline);
     note_losses(offline);
+    note_unused_points(offline);
 }
 
 static void look_once(struct offline *offline)

@@ -20,7 +20,8 @@ struct hang_watch {
 
 struct offline {
     struct session *session;
-    const json_t *plan;
+    json_t *plan;  /* a point gets "was_hit" */
+    bool is_first; /* no session has gone before this one */
     struct spool_writer *spool;
     const char *folder; /* the mailbox's */
 
@@ -30,7 +31,7 @@ struct offline {
     struct hang_watch hangs;
     bool is_ending;         /* a failure or a termination has been reported */
     bool has_failed_status; /* so the launcher will fail the job by itself */
-    bool has_unpublished, has_summed_up;
+    bool has_unpublished;
     uint64_t publish_ns; /* PUBLISH_SOON waits for this */
     uint64_t request_ns; /* when a snapshot was last asked for */
 };

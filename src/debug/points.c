@@ -122,6 +122,9 @@ static bool read_point(enum point_kind kind, const char *text, json_t *point, st
         json_object_set(point, "location", json_array_get(names, 0));
         json_array_remove(names, 0);
     }
+    const char *location = json_text_at(point, "location");
+    if (location && !location[strspn(location, "0123456789:")])
+        return error_set(err, ERR_USAGE, "a line needs its file");
     if (kind == POINT_BREAK && json_array_size(names))
         return error_set(err, ERR_USAGE, "a breakpoint takes no variables: it shows them all");
     if (kind == POINT_WATCH && json_array_size(names) != 1)

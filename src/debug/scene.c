@@ -79,6 +79,9 @@ static void put_absentees(const struct offline *offline, const struct scene *sce
         rankset_remove_all(silent, group->ranks);
     rankset_remove_all(silent, roster->exited);
     rankset_remove_all(silent, own);
+    AUTO(rankset_destroy) struct rankset *subset = json_ranks_at(offline->plan, "subset");
+    if (rankset_count(subset))
+        rankset_keep_only(silent, subset);
     put_ranks_if_any(event, "exited", roster->exited);
     put_ranks_if_any(event, "unanswered", silent);
 }

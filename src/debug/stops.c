@@ -13,8 +13,9 @@ static bool is_failure(const json_t *event)
 
 static void name_point(struct offline *offline, json_t *event)
 {
-    const json_t *point =
+    json_t *point =
         json_array_get(json_object_get(offline->plan, "points"), (size_t)json_integer_at(event, "point"));
+    json_object_set_new(point, "was_hit", json_true());
     json_object_set(event, "kind", json_object_get(point, "kind"));
     json_object_set(event, "label", json_object_get(point, "label"));
     int64_t most = json_integer_at(point, "most");

@@ -152,7 +152,7 @@ static void plot_column(const struct trace *trace, const struct trace_column *co
         bucket_add(&all, sample->least);
         bucket_add(&all, sample->most);
         all.has_nan |= sample->has_nan;
-        do_ranks_differ |= sample->least < sample->most;
+        do_ranks_differ |= sample->least < sample->most || (sample->has_nan && sample->least == sample->most);
     }
     if (column->samples.count < 2 || !all.has_number)
         return;

@@ -11,7 +11,9 @@ contains
     real(8), volatile :: scale
     integer, volatile :: at
     integer :: error
+    integer, volatile :: step
 
+    step = 6
     allocate (field(-1:2))
     field = [1.5d0, 2.5d0, 3.5d0, 4.5d0]
     scale = 0

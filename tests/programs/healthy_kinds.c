@@ -1,5 +1,7 @@
 /* Ranks that wait for DELAY_S seconds in ways that look like deadlocks, and then finish. See hang_cases.h. */
 #include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "hang_cases.h"
@@ -85,6 +87,33 @@ static void late_thread(void)
     pthread_join(thread, NULL);
 }
 
+static sem_t alarmed;
+
+static void on_alarm(int number)
+{
+    (void)number;
+    sem_post(&alarmed);
+}
+
+static void *send_at_alarm(void *unused)
+{
+    while (sem_wait(&alarmed) != 0)
+        continue;
+    send(other, 1);
+    return unused;
+}
+
+static void alarmed_thread(void)
+{
+    pthread_t thread;
+    sem_init(&alarmed, 0, 0);
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm, .sa_flags = SA_RESTART }, NULL);
+    alarm(DELAY_S);
+    pthread_create(&thread, NULL, send_at_alarm, NULL);
+    receive(other, 1);
+    pthread_join(thread, NULL);
+}
+
 static int send_on_delete(MPI_Comm comm, int key, void *value, void *state)
 {
     (void)comm, (void)key, (void)state;
@@ -115,6 +144,7 @@ int main(int argc, char **argv)
         CASE(buffered_send, 3),
         CASE(sends_in_finalize, 2),
         { "late_thread", 2, late_thread, 1 },
+        { "alarmed_thread", 2, alarmed_thread, 1 },
         { 0 },
     };
     return run_cases(cases, argc, argv);

@@ -85,7 +85,7 @@ struct rank {
     uint32_t number, size;
     uint32_t task;
     int socket; /* its shepherd's, or -1 */
-    bool is_followed;
+    bool is_in_subset;
     process_list processes; /* a script may run several */
     struct printed printed[2];
     bool is_syncing;

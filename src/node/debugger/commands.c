@@ -11,6 +11,7 @@ struct order {
     const json_t *command;
     struct rankset *ranks;  /* of this agent's, those that it is for */
     process_list processes; /* one for each of them that has any */
+    process_list shown;     /* of those, the ones in --subset, and any that is failing */
     struct groups *answer;
 };
 
@@ -20,7 +21,7 @@ struct order {
 
 static void stop(struct agent *agent, struct order *order)
 {
-    control_stop(agent, &order->processes);
+    control_stop(agent, &order->shown);
 }
 
 static void reasons(struct agent *agent, struct order *order)
@@ -48,12 +49,12 @@ static void reasons(struct agent *agent, struct order *order)
 
 static void stacks(struct agent *agent, struct order *order)
 {
-    look_for_stacks(agent, &order->processes, order->answer);
+    look_for_stacks(agent, &order->shown, order->answer);
 }
 
 static void values(struct agent *agent, struct order *order)
 {
-    look_for_values(agent, &order->processes, order->command, order->answer);
+    look_for_values(agent, &order->shown, order->command, order->answer);
 }
 
 static void resume(struct agent *agent, struct order *order)
@@ -159,11 +160,15 @@ void commands_run(struct agent *agent, const json_t *command, struct groups *ans
         if (json_object_get(command, "ranks") && !rankset_has(named, (*rank)->number))
             continue;
         rankset_add(ranks, (*rank)->number);
-        if (rank_process(*rank))
-            VEC_PUSH(&order.processes, rank_process(*rank));
+        struct process *process = rank_process(*rank);
+        if (process)
+            VEC_PUSH(&order.processes, process);
+        if (process && ((*rank)->is_in_subset || holds_have_failure(process)))
+            VEC_PUSH(&order.shown, process);
     }
     for (size_t i = 0; i < ARRAY_LEN(commands); i++)
         if (json_text_at_is(command, "do", commands[i].name))
             commands[i].run(agent, &order);
     VEC_FREE(&order.processes);
+    VEC_FREE(&order.shown);
 }

@@ -184,6 +184,10 @@ void holds_take_hit(struct agent *agent, struct process *process, const struct g
         holds_announce(agent, process->rank);
         return;
     }
+    JSON_EACH(value, hit->data)
+        if (text_starts_with(json_text_at(value, "value") ?: "", "<No symbol"))
+            link_complain(agent, process->rank, "The tracepoint '%s': '%s' has a name that is unknown there.",
+                          json_text_at(point, "label"), json_text_at(value, "name"));
     trace(agent, process, hit, json_text_at_is(point, "kind", "watchpoint"));
     control_deliver(agent, process, hit->tid, 0);
 }

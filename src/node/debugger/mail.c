@@ -26,7 +26,7 @@ static void welcome(struct agent *agent, int socket, const struct letter *hello)
             .task = rank->task,
             .agent_pid = (uint32_t)getpid(),
             .time_ns = clock_now_ns(),
-            .detail = has_points(agent) && rank->is_followed ? DEBUGGING_POINTS : DEBUGGING_FAULTS,
+            .detail = has_points(agent) && rank->is_in_subset ? DEBUGGING_POINTS : DEBUGGING_FAULTS,
         },
         NULL);
     link_announce(agent, rank);
@@ -39,8 +39,8 @@ static void take_spawned(struct agent *agent, struct rank *rank, struct newcomer
     struct error err;
     struct process *process = rank_add_process(rank, from.peer);
     process->is_shepherds_child = true;
-    process->is_traced = rank->is_followed && tracer_seize(agent->tracer, from.peer, &err);
-    if (process->is_traced || !rank->is_followed || err.kind == ERR_GONE)
+    process->is_traced = tracer_seize(agent->tracer, from.peer, &err);
+    if (process->is_traced || err.kind == ERR_GONE)
         return;
     rank->has_failed = agent->is_ending = true;
     error_wrap(&err, "cannot debug rank %u", rank->number);
@@ -60,7 +60,7 @@ static bool may_hold_points(const struct process *process)
 
 static void await_points(struct agent *agent, struct process *process, bool wants_points, int socket)
 {
-    if (!has_points(agent) || !process->rank->is_followed) {
+    if (!has_points(agent) || !process->rank->is_in_subset) {
         close(socket);
         return;
     }
@@ -83,7 +83,7 @@ static void take_process(struct agent *agent, struct rank *rank, struct newcomer
         munmap(process->region, sizeof *process->region);
     process->region = intake_map_region(region_fd);
     process->watch = (struct wait_watch){ 0 };
-    if (rank->is_followed && !process->is_traced && !process->gdb) {
+    if (!process->is_traced && !process->gdb) {
         process->is_traced = tracer_seize(agent->tracer, from.peer, &err);
         if (!process->is_traced && err.kind != ERR_GONE)
             link_complain(agent, rank, "Some ranks run without the debugger: %s.", err.text);

@@ -157,6 +157,21 @@ static void check_condition(struct gdb *gdb, struct process *process, size_t ind
                                        mi_text_at(gdb->points.items[index].settings, "condition")));
 }
 
+/* gdb moves on to the next line that has code, which may be past a call or in another function. */
+static void check_line(struct gdb *gdb, struct process *process, size_t index, const json_t *locations)
+{
+    const char *colon = strrchr(mi_text_at(gdb->points.items[index].settings, "location"), ':');
+    uint64_t line;
+    if (!colon || !text_to_u64(colon + 1, &line))
+        return;
+    JSON_EACH(location, locations)
+        if (mi_number_at(location, "line") == line)
+            return;
+    points_tell_problem(gdb, process, index,
+                        json_of_format("line %s has no code of its own, so it is set at line %s", colon + 1,
+                                       mi_text_at(json_array_get(locations, 0), "line")));
+}
+
 /* Keeps the breakpoint as it is unless it resolves in that language. */
 static void translate(struct gdb *gdb, struct point *point, const struct process *process,
                       const char *language)
@@ -200,10 +215,14 @@ static void attach_breakpoint(struct gdb *gdb, struct process *process, size_t i
     tally->location_count = json_array_size(locations);
     /* The inferior may have had another process, with other counts. */
     switch_locations(gdb, locations, !points_is_spent(point, tally));
-    if (tally->location_count > 0)
+    if (tally->location_count > 0) {
         check_condition(gdb, process, index, locations);
-    else if (!tally->has_told_problem && tally->visits == 0)
+        bool has_told = tally->has_told_problem; /* this one must not hide a worse one later */
+        check_line(gdb, process, index, locations);
+        tally->has_told_problem = has_told;
+    } else if (!tally->has_told_problem && tally->visits == 0) {
         tell_unresolved(gdb, process, index);
+    }
 }
 
 void points_attach(struct gdb *gdb, struct process *process)

@@ -41,7 +41,8 @@ char *values_type(const struct scope *scope, const char *command, const char *ex
     if (!type || answer_error(answer))
         return xstrdup("");
     type += strlen("type = ");
-    return xstrndup(type, strlen(type) - text_ends_with(type, "\n"));
+    const char *warning = strstr(type, "\nWarning: ");
+    return xstrndup(type, warning ? (size_t)(warning - type) : strlen(type) - text_ends_with(type, "\n"));
 }
 
 static void limit_elements(struct gdb *gdb, int most)
@@ -200,6 +201,8 @@ static void read_fortran_with_any_names(struct scope *scope, json_t *value, cons
     AUTO(free) char *translated = fortran_as_c(expression);
     AUTO(free) char *filled = translated ? NULL : without_reserved(&as_c, expression);
     read_fortran(translated ? &as_c : scope, value, translated ? translated : filled);
+    if (translated && strchr(mi_text_at(value, "type"), '[')) /* C would ignore its stride */
+        expression_set_missing(value, "gdb reserves this array's name");
 }
 
 json_t *values_of_expression(struct scope *scope, const char *expression)
@@ -273,11 +276,26 @@ static json_t *value_of_variable(struct scope *scope, const char *shown_name, co
     return value;
 }
 
-static void add_object(struct scope *scope, json_t *values)
+static const char *const scalar_types[] = {
+    "double ",       "float ",       "int ",       "long ",       "void ",
+    "const double ", "const float ", "const int ", "const void ", NULL
+};
+
+/* C passes most of its state through pointers to structures, and C++ through `this`. */
+static void add_target(struct scope *scope, const json_t *pointer, json_t *values)
 {
-    AUTO(json_decref) json_t *answer = read_value(scope, "*this");
-    json_t *value = value_create("*this", "argument");
-    fill_with_type(scope, value, "(*this)", answer);
+    const char *type = mi_text_at(pointer, "type"), *star = strchr(type, '*');
+    if (scope->is_fortran || !json_is_true_at(pointer, "is_address") ||
+        !json_text_at_is(pointer, "kind", "argument") || !star || strpbrk(star + 1, "*(") ||
+        strstr(type, "FILE") || text_starts_with_one_of(type, scalar_types))
+        return;
+    AUTO(free) char *name = xasprintf("*%s", mi_text_at(pointer, "name"));
+    AUTO(free) char *expression = xasprintf("(%s)", name);
+    AUTO(json_decref) json_t *answer = read_value(scope, expression);
+    if (!text_starts_with(mi_text_at(answer, "value"), "{"))
+        return;
+    json_t *value = value_create(name, "argument");
+    fill_with_type(scope, value, expression, answer);
     json_array_append_new(values, value);
 }
 
@@ -299,9 +317,9 @@ json_t *gdb_locals(struct gdb *gdb, pid_t pid, pid_t tid, struct frame_address f
         if (!name || driver_is_listed(&names, name) || names.count == MOST_LOCALS)
             continue;
         words_add(&names, name);
-        json_array_append_new(values, value_of_variable(&scope, name, variable));
-        if (text_equal(name, "this") && !scope.is_fortran && json_object_get(variable, "arg"))
-            add_object(&scope, values);
+        json_t *value = value_of_variable(&scope, name, variable);
+        json_array_append_new(values, value);
+        add_target(&scope, value, values);
     }
     return gdb_is_dead(gdb) ? NULL : TAKE(values);
 }

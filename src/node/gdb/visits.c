@@ -128,7 +128,7 @@ static bool visit(struct scope *scope, const struct thread *thread, size_t index
     AUTO(json_decref) json_t *frames = point->is_watch ? NULL : frames_at_point(scope, thread, index);
     if ((frames && is_same_visit(frames, thread, tally)) || !count_visit(point, tally))
         return false;
-    struct scope at_point = scope_of(scope, thread, frames);
+    struct scope at_point = frames ? scope_of(scope, thread, frames) : *scope;
     event->kind = GDB_HIT;
     event->point = (uint32_t)index;
     event->visit = tally->visits;

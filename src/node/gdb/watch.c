@@ -145,6 +145,19 @@ void watch_attach(struct gdb *gdb, struct process *process, size_t index)
         set_again(gdb, process, index);
 }
 
+/* gdb tells only of the breakpoint, if the write comes just before one. */
+static json_t *read_afresh(const struct scope *scope, size_t index, const json_t *stop)
+{
+    struct scope own = *scope;
+    const char *expression = expression_of(&scope->gdb->points.items[index]);
+    const char *function = scope->process->tallies[index].watch_function;
+    json_t *value = values_of_expression(&own, expression);
+    if (function && !json_text_at_is(json_object_get(stop, "frame"), "func", function))
+        expression_set_missing(value, "changed, but out of scope here");
+    json_object_del(value, "type");
+    return json_pack("[o]", value);
+}
+
 json_t *watch_values(const struct scope *scope, size_t index, const json_t *stop)
 {
     char key[16] = "wpt", change_key[16] = "value";
@@ -152,6 +165,8 @@ json_t *watch_values(const struct scope *scope, size_t index, const json_t *stop
            strlen(change_key) + 1 < sizeof change_key)
         key[strlen(key)] = change_key[strlen(change_key)] = '+';
     const json_t *change = json_object_get(stop, change_key);
+    if (!json_text_at(change, "new"))
+        return read_afresh(scope, index, stop);
     AUTO(json_decref) json_t *before = json_object();
     expression_set_value(before, mi_text_at(change, "old"));
     json_t *value =

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <sys/syscall.h>
 
 #include "base/file.h"
@@ -54,6 +55,19 @@ static uint64_t number_after(const char *text, const char *label)
     return at ? strtoull(at + strlen(label), NULL, 10) : 0;
 }
 
+/* A handler may post a semaphore, as at an alarm or a checkpoint signal. Those for faults and for ending the
+ * job do not count, nor do the C library's own. */
+static bool has_waking_handler(const char *status)
+{
+    static const int waking[] = { SIGALRM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGPROF, SIGIO, SIGURG, SIGCHLD };
+    const char *line = strstr(status, "\nSigCgt:");
+    uint64_t caught = line ? strtoull(line + strlen("\nSigCgt:"), NULL, 16) : UINT64_MAX;
+    for (size_t i = 0; i < ARRAY_LEN(waking); i++)
+        if (caught >> (waking[i] - 1) & 1)
+            return true;
+    return caught >> (SIGRTMIN - 1);
+}
+
 static bool is_sleeper(pid_t pid, uint64_t tid, uint64_t *mark)
 {
     AUTO(buffer_deinit) struct buffer status = { 0 };
@@ -66,7 +80,8 @@ static bool is_sleeper(pid_t pid, uint64_t tid, uint64_t *mark)
                         number_after(text, "\nnonvoluntary_ctxt_switches:");
     *mark += hash_number(hash_number(HASH_START, tid), switches);
     /* A main thread that has ended stays listed. */
-    return strstr(text, "\nState:\tZ") || (is_asleep && switches && strstr(text, "\nState:\tS"));
+    return strstr(text, "\nState:\tZ") ||
+           (is_asleep && switches && strstr(text, "\nState:\tS") && !has_waking_handler(text));
 }
 
 bool sleepers_are_all(const struct region *region, pid_t pid, uint64_t *mark)
