@@ -100,6 +100,13 @@ def test_a_job_goes_on_after_its_variables_were_read(mpi):
         finish(job).check()
 
 
+def test_the_report_can_be_a_page():
+    with start([*OPENMPI.mpirun(2), held_program(OPENMPI), "job"]) as job:
+        await_ranks("job", 2)
+        run([SONDE, "attach", "--offline", "--pid", job.pid, "-o", "stuck.html"]).check()
+        assert "Snapshot of the running job" in Path("stuck.html").read_text()
+
+
 def test_the_program_is_found_under_scripts_and_wrappers(mpi):
     rank = ["sh", "-c", f"timeout 100 env A=1 {held_program(mpi)} job | cat"]
     with start(["sh", "-c", shell_line([*mpi.mpirun(2), *rank]) + " | cat"]) as job:

@@ -149,6 +149,11 @@ def test_a_thread_that_will_send_late_is_a_stall_and_no_deadlock(mpi):
     assert event["cause"] == "stall" and not event.get("ended_job")
 
 
+def test_a_thread_that_an_alarm_will_wake_is_no_deadlock():
+    result, data = debug(*OPENMPI.mpirun(2), healthy_program(OPENMPI), "alarmed_thread")
+    assert (result.returncode, data["events"]) == (0, []), result
+
+
 def stall_of(mpi, ranks, *cases):
     program = build("hang_kinds", mpi, "-O0")
     result, data = debug("--hang-after=2", "--on-hang=end", *mpi.mpirun(ranks), program, *cases, timeout=60)

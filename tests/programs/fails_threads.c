@@ -15,7 +15,7 @@ static __attribute__((noinline)) void work(int rank, int thread)
         usleep(1000);
     if (rank == 1 && thread == 2)
         *nowhere = cell; /* crashes */
-    while (rank == 1)
+    while (rank == 1 && atomic_load(&arrived))
         pause();
 }
 

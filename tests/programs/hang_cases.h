@@ -11,9 +11,9 @@ enum {
 
 struct test_case {
     const char *name;
-    int ranks;
+    long ranks;
     void (*run)(void);
-    int has_threads;
+    long has_threads;
 };
 
 static MPI_Comm team, copy;

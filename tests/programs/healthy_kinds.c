@@ -6,6 +6,10 @@
 
 #include "hang_cases.h"
 
+#ifndef DELAY_S
+#define DELAY_S 6
+#endif
+
 static void receive(int source, int tag)
 {
     MPI_Recv(&in, 1, MPI_INT, source, tag, team, MPI_STATUS_IGNORE);

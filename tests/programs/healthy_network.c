@@ -2,6 +2,10 @@
 #include <mpi.h>
 #include <unistd.h>
 
+#ifndef DELAY_S
+#define DELAY_S 6
+#endif
+
 int MPI_Ssend(const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm)
 {
     sleep(DELAY_S);
