@@ -12,6 +12,7 @@ from harness import OPENMPI, build, line_of
 
 # Longer than it takes to notice a wait and to confirm it.
 DELAY = "-DDELAY_S=6"
+FIRST, SECOND = "(0 in that communicator)", "(1 in that communicator)"
 TEAM = f"the communicator from MPI_Comm_split at hang_cases.h:{line_of('hang_cases.h', 'makes team')}"
 
 
@@ -65,9 +66,9 @@ def test_a_cycle_is_named_with_the_ranks_that_wait_for_it(mpi):
 def test_messages_that_nearly_match_are_named_while_another_rank_works_on(mpi):
     event = deadlock_of(mpi, 9, "other_tag", "other_comm", "ssend_and_probe", "large_exchange", "keeps_busy")
     assert (event["ranks"], event["blocked"], event["cycle"]) == ("0-7", "", [0, 1])
-    assert texts_of(event)[4] == f"MPI_Ssend to 5, tag 1, on {TEAM}"
-    assert texts_of(event)[5] == f"MPI_Probe from 4, tag 2, on {TEAM}"
-    assert texts_of(event)[6] == f"MPI_Sendrecv to 7, tag 6, on {TEAM}"
+    assert texts_of(event)[4] == f"MPI_Ssend to 5 {SECOND}, tag 1, on {TEAM}"
+    assert texts_of(event)[5] == f"MPI_Probe from 4 {FIRST}, tag 2, on {TEAM}"
+    assert texts_of(event)[6] == f"MPI_Sendrecv to 7 {SECOND}, tag 6, on {TEAM}"
     tag, comm, probe, exchange = misses_of(event)
     assert tag == (f"Rank 0 sent rank 1 a message with tag 8 at {at_line('sends tag 8')}, "
                    "but rank 1 waits for tag 7")
@@ -83,7 +84,8 @@ def test_sends_and_requests_are_followed(mpi):
     assert {miss["ranks"] for miss in event["near_misses"]} == {"4-5"}
     assert texts_of(event)[0] == f"MPI_Send to 1, tag 1, on {TEAM}"
     wait, = waits_of(event, 2)
-    assert (wait["text"], wait["needs"]) == (f"MPI_Waitall for MPI_Irecv from 3, tag 3, on {TEAM}", "all")
+    assert wait["text"] == f"MPI_Waitall for MPI_Irecv from 3 {SECOND}, tag 3, on {TEAM}"
+    assert wait["needs"] == "all"
     assert place(wait["operations"][0]["at"]) == marked("hang_kinds", "gets nothing")
     wait, = waits_of(event, 4)
     assert (wait["call"], wait["needs"], wait["waits_for"]) == ("MPI_Waitany", "any", "5")
@@ -106,9 +108,9 @@ def test_counts_survive_every_kind_of_traffic_and_of_communicator(mpi):
     texts = texts_of(event)
     assert (event["ranks"], event["cycle"], event["near_misses"]) == ("0-3", [0, 1], [])
     assert texts[0] == texts[1] == f"MPI_Recv from any rank, any tag, on {TEAM}"
-    assert texts[2] == ("MPI_Recv from 3, tag 1, on the communicator from MPI_Comm_idup at "
+    assert texts[2] == (f"MPI_Recv from 3 {FIRST}, tag 1, on the communicator from MPI_Comm_idup at "
                         + at_line("makes the last"))
-    assert texts[3].startswith("MPI_Recv from 2, tag 1, on the communicator from MPI_Intercomm_create")
+    assert texts[3].startswith(f"MPI_Recv from 2 {FIRST}, tag 1, on the communicator from MPI_Intercomm_")
 
 
 def test_a_deadlock_of_threads_is_proved_and_so_is_a_wait_for_a_finalised_rank(mpi):

@@ -82,7 +82,7 @@ void debug_start(const struct probe_settings *given)
     struct sigaction action;
     for (int number = 1; number < REGION_SIGNALS; number++)
         if (sigaction(number, NULL, &action) == 0)
-            debug_note_handler(number, action.sa_handler);
+            STORE(probe.region->handlers[number], (uintptr_t)action.sa_handler);
 }
 
 static void tell_if_loading(unsigned function, enum hold_reason reason)

@@ -22,8 +22,12 @@ void debug_await_agent(int connection);
 /* Records a handler that the program has installed. Signal-safe. */
 static inline void debug_note_handler(int number, sighandler_t handler)
 {
-    if (probe.is_debugged && probe.region && (unsigned)number < REGION_SIGNALS)
+    if (!probe.is_debugged || !probe.region || number < 1 || number >= NSIG)
+        return;
+    if (number < REGION_SIGNALS)
         STORE(probe.region->handlers[number], (uintptr_t)handler);
+    if (!this_thread || !this_thread->call_frame)
+        atomic_fetch_or(&probe.region->own_signals, 1ULL << (number - 1));
 }
 
 /* debug_errors.c: a handler of the probe's own stands in for MPI_ERRORS_ARE_FATAL */

@@ -162,6 +162,7 @@ struct region {
 
     /* Only when debugging */
     _Atomic uint64_t handlers[REGION_SIGNALS]; /* the last that the program gave for each signal */
+    _Atomic uint64_t own_signals; /* those whose actions it has set outside MPI; bit 0 is signal 1 */
     struct ledger ledger;
 };
 

@@ -11,9 +11,8 @@ enum {
 
 struct test_case {
     const char *name;
-    long ranks;
     void (*run)(void);
-    long has_threads;
+    int ranks, has_threads;
 };
 
 static MPI_Comm team, copy;

@@ -214,7 +214,7 @@ int main(int argc, char **argv)
 {
 #define CASE(name, ranks)                                                                                    \
     {                                                                                                        \
-#name, ranks, name, 0                                                                                \
+#name, name, ranks, 0                                                                                \
     }
     static const struct test_case cases[] = {
         CASE(other_tag, 2),
@@ -234,7 +234,7 @@ int main(int argc, char **argv)
         CASE(keeps_busy, 1),
         CASE(spins_outside, 3),
         CASE(both_poll, 2),
-        { "threads", 2, threads, 1 },
+        { "threads", threads, 2, 1 },
         { 0 },
     };
     return run_cases(cases, argc, argv);

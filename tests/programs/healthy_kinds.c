@@ -139,7 +139,7 @@ int main(int argc, char **argv)
 {
 #define CASE(name, ranks)                                                                                    \
     {                                                                                                        \
-#name, ranks, name, 0                                                                                \
+#name, name, ranks, 0                                                                                \
     }
     static const struct test_case cases[] = {
         CASE(slow_rank, 3),
@@ -147,8 +147,8 @@ int main(int argc, char **argv)
         CASE(slow_collective, 2),
         CASE(buffered_send, 3),
         CASE(sends_in_finalize, 2),
-        { "late_thread", 2, late_thread, 1 },
-        { "alarmed_thread", 2, alarmed_thread, 1 },
+        { "late_thread", late_thread, 2, 1 },
+        { "alarmed_thread", alarmed_thread, 2, 1 },
         { 0 },
     };
     return run_cases(cases, argc, argv);

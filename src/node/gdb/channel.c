@@ -310,6 +310,7 @@ void channel_close(struct channel *channel)
     channel_set_busy(channel, false);
     if (channel->pid > 0) {
         channel_post(channel, "-gdb-exit");
+        shutdown(channel->socket, SHUT_WR); /* for whatever a wrapper script has started */
         struct watchdog dog = watchdog_start();
         while (!channel->death)
             listen_or_kill(channel, &dog);

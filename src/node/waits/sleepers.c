@@ -56,19 +56,20 @@ static uint64_t number_after(const char *text, const char *label)
 }
 
 /* A handler may post a semaphore, as at an alarm or a checkpoint signal. Those for faults and for ending the
- * job do not count, nor do the C library's own. */
-static bool has_waking_handler(const char *status)
+ * job do not count, nor do MPI's own. */
+static bool has_waking_handler(const struct region *region, const char *status)
 {
     static const int waking[] = { SIGALRM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGPROF, SIGIO, SIGURG, SIGCHLD };
     const char *line = strstr(status, "\nSigCgt:");
     uint64_t caught = line ? strtoull(line + strlen("\nSigCgt:"), NULL, 16) : UINT64_MAX;
+    caught &= LOAD(region->own_signals);
     for (size_t i = 0; i < ARRAY_LEN(waking); i++)
         if (caught >> (waking[i] - 1) & 1)
             return true;
     return caught >> (SIGRTMIN - 1);
 }
 
-static bool is_sleeper(pid_t pid, uint64_t tid, uint64_t *mark)
+static bool is_sleeper(const struct region *region, pid_t pid, uint64_t tid, uint64_t *mark)
 {
     AUTO(buffer_deinit) struct buffer status = { 0 };
     /* In this order, so that a thread which wakes in between is seen to run or to have run. */
@@ -81,7 +82,7 @@ static bool is_sleeper(pid_t pid, uint64_t tid, uint64_t *mark)
     *mark += hash_number(hash_number(HASH_START, tid), switches);
     /* A main thread that has ended stays listed. */
     return strstr(text, "\nState:\tZ") ||
-           (is_asleep && switches && strstr(text, "\nState:\tS") && !has_waking_handler(text));
+           (is_asleep && switches && strstr(text, "\nState:\tS") && !has_waking_handler(region, text));
 }
 
 bool sleepers_are_all(const struct region *region, pid_t pid, uint64_t *mark)
@@ -93,7 +94,8 @@ bool sleepers_are_all(const struct region *region, pid_t pid, uint64_t *mark)
         return false;
     for (const struct dirent *entry; (entry = readdir(tasks));) {
         uint64_t tid;
-        if (text_to_u64(entry->d_name, &tid) && !is_accounted_for(region, tid) && !is_sleeper(pid, tid, mark))
+        if (text_to_u64(entry->d_name, &tid) && !is_accounted_for(region, tid) &&
+            !is_sleeper(region, pid, tid, mark))
             return false;
     }
     return true;
