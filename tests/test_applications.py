@@ -52,12 +52,13 @@ def sampled_timers(run):
     """The seconds of the main loop, and of what LAMMPS' timers cover when the loop calls it."""
     tree, seconds = run["tree"], run["selection"]["thread_seconds"]
     timers = collections.Counter()
-    for node in tree:
-        if "Verlet::run" in node["function"]:
+    names = [node["function"] or "" for node in tree]  # a partial stack's root has none
+    for node, name in zip(tree, names):
+        if "Verlet::run" in name:
             timers["Loop"] += node["total"] * seconds
-        elif node["parent"] is not None and "Verlet::run" in tree[node["parent"]]["function"]:
+        elif node["parent"] is not None and "Verlet::run" in names[node["parent"]]:
             for timer, function in {"Pair": "PairLJCut::compute", "Neigh": "Neighbor::build"}.items():
-                timers[timer] += node["total"] * seconds * (function in node["function"])
+                timers[timer] += node["total"] * seconds * (function in name)
     return timers
 
 

@@ -201,8 +201,6 @@ static void read_fortran_with_any_names(struct scope *scope, json_t *value, cons
     AUTO(free) char *translated = fortran_as_c(expression);
     AUTO(free) char *filled = translated ? NULL : without_reserved(&as_c, expression);
     read_fortran(translated ? &as_c : scope, value, translated ? translated : filled);
-    if (translated && strchr(mi_text_at(value, "type"), '[')) /* C would ignore its stride */
-        expression_set_missing(value, "gdb reserves this array's name");
 }
 
 json_t *values_of_expression(struct scope *scope, const char *expression)
