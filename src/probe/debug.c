@@ -39,6 +39,13 @@ void debug_hold(enum hold_reason reason, int code, const char *text)
     errno = saved_errno;
 }
 
+/* gdb can hang if a process exits while one of its threads is at a point. */
+static void leave_gdb(void)
+{
+    if (settings.debugging == DEBUGGING_POINTS)
+        debug_hold(HOLD_LOADING_BEGINS, 0, NULL);
+}
+
 static void hold_if_untimely(int status)
 {
     uint32_t milestones = probe.region ? LOAD(probe.region->milestones) : 0;
@@ -52,6 +59,7 @@ static void at_last(int status, void *unused)
 {
     (void)unused;
     hold_if_untimely(status);
+    leave_gdb();
 }
 
 LIBC_WRAPPER(void, exit, int status)
@@ -65,6 +73,7 @@ LIBC_WRAPPER(void, exit, int status)
     LIBC_WRAPPER(void, function, int status)                                                                 \
     {                                                                                                        \
         hold_if_untimely(status);                                                                            \
+        leave_gdb();                                                                                         \
         libc_next (&next_##function)((word)status, 0, 0, 0, 0, 0);                                           \
     }
 

@@ -69,7 +69,7 @@ enum hold_reason {
     HOLD_EXIT,
     HOLD_MPI_ABORT,
     HOLD_MPI_ERROR,
-    HOLD_LOADING_BEGINS, /* these two are no failures: they are around MPI_Init and MPI_Finalize */
+    HOLD_LOADING_BEGINS, /* these two are no failures: gdb stays away between them */
     HOLD_LOADING_ENDS,
 };
 

@@ -208,7 +208,7 @@ static void drop_signal(struct gdb *gdb, struct process *process, struct thread 
         bool is_fault = info.si_code > 0 && (info.si_code != SI_KERNEL || info.si_signo == SIGSEGV ||
                                              info.si_signo == SIGBUS || info.si_signo == SIGTRAP);
         threads_identify(gdb, process);
-        if (!is_fault)
+        if (!is_fault && info.si_signo != SIGCONT) /* which would undo the parking */
             VEC_PUSH(untold, (struct untold_signal){ thread->tid, info.si_signo });
     }
     signals_choose(gdb, thread, 0);

@@ -40,6 +40,7 @@ struct process {
     unsigned inferior;
     uint64_t attach_token;
     bool is_core, is_stopped, has_been_watched;
+    uint64_t stalled_at; /* at the last check: its context switches if it stood still unasked, else 0 */
     int core_fd;
     VEC(struct thread *) threads;
     words libraries; /* the patterns of those whose symbols have been read */
@@ -83,10 +84,11 @@ struct gdb {
     VEC(struct point) points;
     VEC(struct gdb_event) problems;
     json_t *counts, *causes; /* gdb's hit counts by number, and those that rose since the last stop */
-    size_t turn;             /* of the processes, in gdb_next */
-    words usual_libraries;   /* patterns of those that have lain on the way to a frame */
-    words unknown_names;     /* expressions that no library's symbols helped with */
-    words slow_values;       /* that gdb had to be interrupted in */
+    uint64_t checked_ns, checked_cpu_ns; /* when it was last seen not to have stalled, and its clock then */
+    size_t turn;                         /* of the processes, in gdb_next */
+    words usual_libraries;               /* patterns of those that have lain on the way to a frame */
+    words unknown_names;                 /* expressions that no library's symbols helped with */
+    words slow_values;                   /* that gdb had to be interrupted in */
 };
 
 enum {

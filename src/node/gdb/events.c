@@ -1,5 +1,11 @@
 /* Turning the stops and exits that gdb has told of into events. */
+#include "base/file.h"
 #include "node/gdb/driver.h"
+
+enum {
+    STALL_CHECK_S = 5,
+    IDLE_CPU_MS = 20
+};
 
 static bool look_into_signal(struct gdb *gdb, struct thread *thread, struct gdb_event *event)
 {
@@ -70,9 +76,43 @@ static bool is_anything_due(const struct gdb *gdb)
     return false;
 }
 
+/* The main thread's context switches if it is in a tracing stop though gdb says that it runs; else 0. */
+static uint64_t stall_mark(const struct process *process)
+{
+    static const char label[] = "\nvoluntary_ctxt_switches:";
+    if (process->state != ATTACHED || process->is_core || threads_any_stopped(process))
+        return 0;
+    AUTO(free) char *path = xasprintf("/proc/%d/status", process->pid);
+    AUTO(buffer_deinit) struct buffer status = { 0 };
+    struct error gone;
+    const char *line = file_read(path, SIZE_MAX, &status, &gone) ? strstr(buffer_text(&status), label) : NULL;
+    return line && strstr(status.data, "\nState:\tt") ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+/* gdb 13 stops every process to step one thread past a point. If that thread's process dies meanwhile, it
+ * never starts the others again, and says nothing. */
+static void end_if_stalled(struct gdb *gdb)
+{
+    clockid_t clock;
+    if (gdb_is_dead(gdb) || clock_now_ns() < gdb->checked_ns + STALL_CHECK_S * NS_PER_S ||
+        clock_getcpuclockid(gdb->channel.pid, &clock) != 0)
+        return;
+    bool is_idle = clock_read_ns(clock) < gdb->checked_cpu_ns + IDLE_CPU_MS * NS_PER_MS, is_stalled = false;
+    gdb->checked_ns = clock_now_ns();
+    gdb->checked_cpu_ns = clock_read_ns(clock);
+    VEC_EACH(process, &gdb->processes) {
+        uint64_t mark = stall_mark(*process);
+        is_stalled |= mark && mark == (*process)->stalled_at;
+        (*process)->stalled_at = mark;
+    }
+    if (is_stalled && is_idle)
+        channel_kill(&gdb->channel, "gdb left a process stopped, and was ended");
+}
+
 bool gdb_next(struct gdb *gdb, struct gdb_event *event)
 {
     channel_listen(&gdb->channel, 0);
+    end_if_stalled(gdb);
     if (next_problem(gdb, event))
         return true;
     /* In turns, so that a process with many hits does not starve the others. */

@@ -139,12 +139,14 @@ TEST(processes_stop_come_and_go_while_others_run)
         fixture_attach(pid);
         gdb_resume(gdb, pid);
     }
-    fixture_end_input();
+    /* As a rank does, they leave gdb before they exit. */
     for (int i = 0; i < 2; i++) {
-        struct gdb_event event = fixture_next();
-        assert_int_equal(event.kind, GDB_EXIT);
-        assert_int_equal(fixture_exit_code(event.pid), 7);
+        gdb_detach(gdb, pids[i]);
+        kill(pids[i], SIGCONT);
     }
+    fixture_end_input();
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(fixture_exit_code(pids[i]), 7);
 }
 
 TEST(processes_run_on_when_the_caller_is_killed)
