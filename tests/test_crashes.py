@@ -171,6 +171,14 @@ def test_a_job_of_one_rank_with_no_launcher_is_explained(wrapper):
     assert result.returncode == (0 if wrapper else 139)
 
 
+def test_a_scripts_broken_pipe_is_no_crash_and_its_killed_program_is():
+    script = 'yes | head -1; "$0" kill; true'
+    _, data = debug("sh", "-c", script, build("fails", MPICH, "-O2"))
+
+    event = only_event(data, "signal")
+    assert (event["cause"], event["signal"]) == ("killed", "SIGKILL")
+
+
 def test_a_statically_linked_program_is_explained():
     result, data = debug(build("crashes", flags="-static"))
     assert result.returncode == 139 and "main" in functions_of(only_event(data, "signal")["stack"])

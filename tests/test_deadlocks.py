@@ -3,6 +3,7 @@
 A proof takes seconds, so several cases share a job, each on ranks of its own. See hang_cases.h.
 """
 
+import shutil
 import signal
 from pathlib import Path
 
@@ -131,6 +132,12 @@ def test_a_lone_rank_that_waits_for_itself_is_kept_if_asked():
         harness.finish(process)
     event, = events_of(read_report(), "deadlock")
     assert event["cycle"] == [0] and not event.get("ended_job")
+
+
+def test_a_launcher_that_hangs_after_the_job_was_ended_is_killed():
+    Path("mpirun.openmpi").write_text(f'#!/bin/sh\n{shutil.which("mpirun.openmpi")} "$@"\nexec sleep 600\n')
+    Path("mpirun.openmpi").chmod(0o755)
+    assert deadlock("./mpirun.openmpi", "-n", 1, build("hang_kinds", OPENMPI, "-O0"), "alone")["ended_job"]
 
 
 def healthy_program(mpi):

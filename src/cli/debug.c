@@ -10,6 +10,7 @@ enum {
     LOOK_EVERY_MS = 500,
     EAGER_FOR_MS = 3000, /* after a request, when somebody is waiting */
     LAST_SNAPSHOT_WAIT_MS = 10000,
+    LAUNCHER_WAIT_MS = 15000,
     POLL_MS = 20,
     /* Merging may take one part in this many of the time. */
     INTERIM_RARITY = 20,
@@ -40,7 +41,8 @@ static bool intercept(void *context, int number)
     if (number == SIGUSR1) {
         mailbox_request(errand->folder, REQUEST_SNAPSHOT);
         errand->eager_until_ns = clock_now_ns() + EAGER_FOR_MS * NS_PER_MS;
-    } else if ((number == SIGTERM || number == SIGINT || number == SIGHUP) && !errand->has_asked_for_last) {
+    } else if ((number == SIGTERM || number == SIGINT || number == SIGHUP || number == SIGXCPU) &&
+               !errand->has_asked_for_last) {
         errand->has_asked_for_last = true;
         await_last_snapshot(errand->folder);
     }
@@ -60,9 +62,14 @@ void debug_wait_for_job(const struct ending *ending, struct relay *relay)
     errand.folder = spool_debug_folder(recording->spool, recording->run_id);
     relay->intercept = intercept;
     relay->context = &errand;
-    uint64_t written = 0, rest_until_ns = 0;
+    uint64_t written = 0, rest_until_ns = 0, ranks_seen_ns = clock_now_ns();
     while (!relay_wait(relay, next_look_ns(&errand))) {
-        uint64_t news = mailbox_read_progress(errand.folder).news, began_ns = clock_now_ns();
+        struct mailbox_progress progress = mailbox_read_progress(errand.folder);
+        uint64_t news = progress.news, began_ns = clock_now_ns();
+        /* Open MPI 4's mpirun can hang when its ranks are killed while one is in MPI_Finalize. */
+        ranks_seen_ns = progress.ends_job && !progress.has_session ? ranks_seen_ns : began_ns;
+        if (began_ns > ranks_seen_ns + LAUNCHER_WAIT_MS * NS_PER_MS)
+            kill(relay->child, SIGKILL);
         if (news == written || relay->ending_signal ||
             (began_ns < rest_until_ns && began_ns >= errand.eager_until_ns))
             continue;

@@ -34,6 +34,7 @@ static void report(struct offline *offline, json_t *event, bool ends_job)
     stops_report(offline, event);
     if (!ends_job)
         session_resume(offline->session, NULL, RESUME_AS_USUAL);
+    offline->progress.ends_job |= ends_job;
     log_publish(offline, ends_job ? PUBLISH_LAST : PUBLISH_NOW);
     offline->is_ending |= ends_job;
     if (ends_job)
@@ -76,7 +77,7 @@ static void look(struct offline *offline, struct pulse pulse, uint64_t hang_ms)
     uint64_t now_ns = clock_now_ns(), rest_ns = FETCHING_RARITY * (now_ns - began_ns);
     watch->has_news = false;
     watch->rest_until_ns = now_ns + min_u64(rest_ns, LONGEST_REST_MS * NS_PER_MS);
-    watch->recheck_ns = now_ns + max_u64(rest_ns, RECHECK_EVERY_MS * NS_PER_MS);
+    watch->recheck_ns = now_ns + max_u64(watch->rest_until_ns - now_ns, RECHECK_EVERY_MS * NS_PER_MS);
     if (found) {
         watch->suspected = TAKE(states);
         watch->confirm_ns = now_ns + DEADLOCK_CONFIRM_MS * NS_PER_MS;

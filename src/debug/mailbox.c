@@ -31,10 +31,10 @@ uint64_t mailbox_request(const char *folder, enum request request)
 struct mailbox_progress mailbox_read_progress(const char *folder)
 {
     AUTO(close) int fd = open_in(folder, "progress", O_RDONLY);
-    uint64_t numbers[3];
+    uint64_t numbers[4];
     if (read(fd, numbers, sizeof numbers) != sizeof numbers)
         return (struct mailbox_progress){ 0 };
-    return (struct mailbox_progress){ numbers[0], numbers[1], numbers[2] };
+    return (struct mailbox_progress){ numbers[0], numbers[1], numbers[2], numbers[3] };
 }
 
 void mailbox_read_requests(const char *folder, struct buffer *requests)
@@ -49,7 +49,7 @@ void mailbox_read_requests(const char *folder, struct buffer *requests)
 void mailbox_write_progress(const char *folder, struct mailbox_progress progress)
 {
     AUTO(close) int fd = open_in(folder, "progress", O_WRONLY);
-    uint64_t numbers[] = { progress.has_session, progress.answered, progress.news };
+    uint64_t numbers[] = { progress.has_session, progress.ends_job, progress.answered, progress.news };
     bool is_written = file_write_at(fd, (struct span){ numbers, sizeof numbers }, 0);
     (void)is_written; /* the inner form has no front end, and so no file */
 }

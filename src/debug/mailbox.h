@@ -10,7 +10,7 @@ enum request {
 };
 
 struct mailbox_progress {
-    bool has_session;
+    bool has_session, ends_job;
     uint64_t answered; /* requests */
     uint64_t news;     /* grows whenever the reports are worth writing again */
 };

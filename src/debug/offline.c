@@ -1,6 +1,7 @@
 #include "debug/offline.h"
 
 #include "base/clock.h"
+#include "node/plan.h"
 
 enum {
     MAILBOX_EVERY_MS = 100,
@@ -158,8 +159,11 @@ static void watch_job(struct offline *offline)
     uint64_t mailbox_ns = log_has_front_end(offline) ? 0 : UINT64_MAX;
     if (await_ranks(offline))
         check_subset(offline);
-    while (await_ranks(offline)) {
+    for (uint64_t calm_ns = clock_now_ns(), news = 0; await_ranks(offline);) {
+        offline->is_ending &= clock_now_ns() < calm_ns + PLAN_ENDING_S * NS_PER_S;
         take_news(offline);
+        calm_ns = offline->is_ending && offline->progress.news == news ? calm_ns : clock_now_ns();
+        news = offline->progress.news;
         if (clock_now_ns() >= mailbox_ns) {
             take_requests(offline);
             mailbox_ns = clock_now_ns() + MAILBOX_EVERY_MS * NS_PER_MS;

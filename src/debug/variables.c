@@ -106,6 +106,9 @@ void variables_add(struct offline *offline, json_t *event)
         .wants_locals = frames > 0,
         .expressions = json_object_get(offline->plan, "evaluate"),
     };
+    /* The program may need the time before SIGKILL for a checkpoint, and gdb can take all of it. */
+    if (json_text_at_is(event, "cause", "termination"))
+        return;
     if ((!query.wants_locals && !json_array_size(query.expressions)) ||
         (is_failure && !json_text_at(place, "file")))
         return;

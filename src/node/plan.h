@@ -11,6 +11,11 @@
 
 #include "base/json.h"
 
+/* A job that still runs this long after a failure or a termination signal has survived it. */
+enum {
+    PLAN_ENDING_S = 120
+};
+
 /* As one word that no launcher or shell takes apart. The caller owns it. */
 NEVER_NULL char *plan_encode(const json_t *plan);
 /* NULL if `word` is not one of those. */

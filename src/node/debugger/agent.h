@@ -65,6 +65,7 @@ struct process {
     uint64_t own_handler; /* the last signal handler that was found to be the program's own */
     pid_t handled_tid;    /* the last fatal signal that was left to such a handler */
     siginfo_t handled_info;
+    uint64_t handled_ns;
 
     /* Read at first need, and forgotten when it resumes. The thread that matters most is first. */
     struct stack_source *source;
@@ -94,6 +95,7 @@ struct rank {
     json_t *last_state;        /* in MPI, if it ended without finalising */
     bool has_ended, was_ended; /* the second: by sonde */
     int wait_status;
+    int killed_status;                    /* of an MPI program that a signal ended under a script, or 0 */
     bool is_held_dead, is_death_reported; /* it died unseen, and its shepherd waits for the session */
 };
 
@@ -134,6 +136,7 @@ struct agent {
     bool has_no_gdb;
 
     bool is_ending;          /* a failure has been reported, so the launcher's signals are no news */
+    uint64_t ending_ns;      /* when that was set: a job that is still there long after has survived */
     uint64_t quiet_until_ns; /* nor, until then, are other ranks' failures */
     uint64_t release_ns;     /* no shepherd is released before this */
     uint64_t pulse_ns;       /* when the session last asked who is blocked */
@@ -150,6 +153,8 @@ struct process *rank_add_process(struct rank *rank, pid_t pid);
 /* The process that stands for the rank, or NULL. */
 struct process *rank_process(const struct rank *rank);
 struct process *ranks_find_process(const struct agent *agent, pid_t pid);
+/* Whether it is the program itself, and not one of the others that a script runs. */
+bool process_is_program(const struct process *process);
 /* Whether its ledger speaks of the same ranks as the launcher does. */
 bool process_has_ledger(const struct process *process);
 /* Lets go of it. It is freed by the next ranks_sweep. */

@@ -1,10 +1,13 @@
 /* The session's commands. Each is {"do": NAME, "ranks": SET, ...}; debug/session.h says what they mean. */
 #include "node/debugger/agent.h"
+#include "node/plan.h"
 
 enum {
     /* Once a rank has failed, others fail for its sake until the launcher has ended them. */
     AFTERMATH_MS = 10000,
     BLOCKED_AFTER_MS = 400,
+    /* Pulses pause while sonde holds the job, or the scheduler suspends it. That is no time of the ranks'. */
+    LONGEST_PULSE_GAP_MS = 1500,
 };
 
 struct order {
@@ -59,7 +62,10 @@ static void values(struct agent *agent, struct order *order)
 
 static void resume(struct agent *agent, struct order *order)
 {
-    agent->is_ending |= json_is_true_at(order->command, "is_ending");
+    if (json_is_true_at(order->command, "is_ending")) {
+        agent->is_ending = true;
+        agent->ending_ns = clock_now_ns();
+    }
     if (json_is_true_at(order->command, "has_failed"))
         agent->quiet_until_ns = clock_now_ns() + AFTERMATH_MS * NS_PER_MS;
     EACH_RANK(rank, agent, order) {
@@ -91,12 +97,16 @@ static void pulse(struct agent *agent, struct order *order)
 {
     uint64_t now_ns = clock_now_ns(), since_ms = (now_ns - agent->pulse_ns) / NS_PER_MS;
     uint64_t hang_ms = (uint64_t)json_integer_at(order->command, "hang_ms");
+    uint64_t paused_ns = agent->pulse_ns ? excess_u64(since_ms, LONGEST_PULSE_GAP_MS) * NS_PER_MS : 0;
     agent->pulse_ns = now_ns;
+    agent->is_ending &= now_ns < agent->ending_ns + PLAN_ENDING_S * NS_PER_S;
     VEC_EACH(slot, &order->processes) {
         struct process *process = *slot;
         learn_rank(agent, process);
         if (!process->region)
             continue;
+        if (process->watch.progress_ns)
+            process->watch.progress_ns = min_u64(process->watch.progress_ns + paused_ns, now_ns);
         struct wait_pulse pulse = wait_watch_look(&process->watch, process->region, now_ns);
         uint32_t rank = process->rank->number;
         if (pulse.blocked_ms >= BLOCKED_AFTER_MS)
@@ -131,6 +141,7 @@ static void say(struct agent *agent, struct order *order)
 static void end(struct agent *agent, struct order *order)
 {
     agent->is_ending = true;
+    agent->ending_ns = clock_now_ns();
     EACH_RANK(rank, agent, order) {
         if ((*rank)->has_ended)
             continue;

@@ -1,3 +1,5 @@
+#include <sys/wait.h>
+
 #include "base/file.h"
 #include "node/debugger/agent.h"
 #include "wire/wrappers.h"
@@ -23,8 +25,10 @@ static void take_exec(struct agent *agent, struct process *process)
         process_forget(agent, process);
 }
 
-static void take_exit(struct agent *agent, struct process *process)
+static void take_exit(struct agent *agent, struct process *process, int wait_status)
 {
+    if (WIFSIGNALED(wait_status) && !process->is_shepherds_child && process_is_program(process))
+        process->rank->killed_status = wait_status;
     process->is_traced = false;
     process->gdb = NULL;
     process->has_exited = true;
@@ -44,7 +48,7 @@ static bool take_tracer_event(struct agent *agent)
     else if (event.kind == TRACER_EXEC)
         take_exec(agent, process);
     else
-        take_exit(agent, process);
+        take_exit(agent, process, event.wait_status);
     return true;
 }
 
@@ -69,7 +73,7 @@ static bool take_gdb_event(struct agent *agent, struct gdb *gdb)
     else if (process && process->gdb == gdb && event.kind == GDB_HIT)
         holds_take_hit(agent, process, &event);
     else if (process && process->gdb == gdb)
-        take_exit(agent, process);
+        take_exit(agent, process, 0);
     json_decref(event.data);
     return true;
 }

@@ -11,6 +11,10 @@ enum {
     LONGEST_TERMINATION_HOLD_MS = 5000
 };
 
+enum {
+    HANDLER_GIVES_UP_S = 30 /* within this, if it does */
+};
+
 static bool is_termination(int number)
 {
     return number == SIGTERM || number == SIGINT || number == SIGHUP || number == SIGXCPU;
@@ -47,6 +51,8 @@ static void stop(struct agent *agent, struct process *process)
 /* The first hold is the one that gets reported, so a failure goes before any other kind. */
 static void add_hold(struct agent *agent, struct process *process, struct hold hold)
 {
+    if (clock_now_ns() > process->handled_ns + HANDLER_GIVES_UP_S * NS_PER_S)
+        process->handled_tid = 0; /* it mended that fault */
     bool goes_first = is_failure(&hold) && !holds_have_failure(process);
     hold.since_ns = clock_now_ns();
     struct hold *added = VEC_PUSH(&process->holds, hold);
@@ -88,7 +94,11 @@ void holds_take_signal(struct agent *agent, struct process *process, pid_t tid, 
 {
     int number = info->si_signo;
     struct signal_action action = process_signal_action(process->pid, number);
-    if (number == SIGUSR1) {
+    /* As in `sort | head`, or `kill $monitor`. */
+    bool is_routine = (number == SIGPIPE || is_termination(number)) && !process_is_program(process);
+    if (is_routine || (number == SIGPIPE && action.is_caught)) {
+        control_deliver(agent, process, tid, number);
+    } else if (number == SIGUSR1) {
         bool is_request = !action.is_caught && !action.is_ignored && info->si_pid != process->pid;
         if (is_request)
             link_notify_that(agent, process->rank, "request");
@@ -99,6 +109,7 @@ void holds_take_signal(struct agent *agent, struct process *process, pid_t tid, 
     } else if (!is_termination(number) && action.is_caught && has_own_handler(agent, process, number)) {
         process->handled_tid = tid;
         process->handled_info = *info;
+        process->handled_ns = clock_now_ns();
         control_deliver(agent, process, tid, number);
     } else {
         add_hold(agent, process,
@@ -220,6 +231,7 @@ uint64_t holds_expire(struct agent *agent, uint64_t now_ns)
     if (now_ns < next_ns)
         return next_ns;
     agent->is_ending = true;
+    agent->ending_ns = now_ns;
     EACH_PROCESS(process, agent)
         holds_release(agent, *process, false);
     return UINT64_MAX;

@@ -36,7 +36,8 @@ void link_announce(struct agent *agent, const struct rank *rank)
         overlay_set_ranks(agent->link.member, living);
     link_notify(agent, rank, json_pack("{s:s, s:I}", "is", "started", "size", (json_int_t)rank->size));
     holds_announce(agent, rank);
-    if (rank->has_ended && !rank->is_held_dead)
+    /* Until MPI has told them apart, the tasks of an unknown launcher are all rank 0. */
+    if (rank->has_ended && !rankset_has(living, rank->number))
         link_notify(
             agent, rank,
             json_pack("{s:s, s:O*}", "is", "exited", "state", rank->was_ended ? NULL : rank->last_state));

@@ -43,6 +43,7 @@ static void take_spawned(struct agent *agent, struct rank *rank, struct newcomer
     if (process->is_traced || err.kind == ERR_GONE)
         return;
     rank->has_failed = agent->is_ending = true;
+    agent->ending_ns = clock_now_ns();
     error_wrap(&err, "cannot debug rank %u", rank->number);
     if (!has_refused)
         journal_note(agent, err.text);
@@ -142,10 +143,10 @@ void mail_take_newcomers(struct agent *agent)
 /* As by the kernel's OOM killer, or in a program that has no probe. */
 static bool died_unseen(const struct agent *agent, const struct rank *rank, const struct message *end)
 {
-    if (!end->wait_status || end->was_signalled || end->stopped || rank->has_failed || agent->is_ending ||
-        !agent->link.member)
+    if (!(end->wait_status || rank->killed_status) || end->was_signalled || end->stopped ||
+        rank->has_failed || agent->is_ending || !agent->link.member)
         return false;
-    return WIFSIGNALED(end->wait_status) || (rank->size > 1 && !rank->has_finalized);
+    return WIFSIGNALED(end->wait_status) || rank->killed_status || (rank->size > 1 && !rank->has_finalized);
 }
 
 /* `end` is NULL if the shepherd was killed. */

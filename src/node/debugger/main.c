@@ -82,7 +82,7 @@ static uint64_t leaving_time(const struct agent *agent, struct loop *loop, uint6
     bool has_failure = loop->is_interrupted;
     VEC_EACH(rank, &agent->ranks) {
         is_busy |= agent->form == DEBUGGING_LAUNCHED && (!(*rank)->has_ended || (*rank)->is_held_dead);
-        has_failure |= (*rank)->wait_status != 0;
+        has_failure |= (*rank)->wait_status != 0 || (*rank)->has_failed;
     }
     loop->idle_since_ns = is_busy ? 0 : loop->idle_since_ns ? loop->idle_since_ns : now_ns;
     if (is_busy || (link->session > 0 && !has_failure))

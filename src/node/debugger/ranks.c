@@ -58,6 +58,11 @@ struct process *ranks_find_process(const struct agent *agent, pid_t pid)
     return NULL;
 }
 
+bool process_is_program(const struct process *process)
+{
+    return process->is_shepherds_child || (milestones_of(process) & MILESTONE_MPI);
+}
+
 bool process_has_ledger(const struct process *process)
 {
     return (milestones_of(process) & MILESTONE_WORLD) &&

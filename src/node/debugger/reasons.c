@@ -91,7 +91,8 @@ const char *reason_of_exit(struct agent *agent, struct process *process)
         return "mpi-error";
     uint32_t milestones = process->region ? LOAD(process->region->milestones) : 0;
     bool is_awaited =
-        (milestones & MILESTONE_MPI) || (process->is_shepherds_child && process->rank->size > 1);
+        (milestones & MILESTONE_MPI) ||
+        (process->is_shepherds_child && process->rank->size > 1 && !process->rank->has_finalized);
     return is_awaited && !(milestones & MILESTONE_FINALIZED) ? cause : NULL;
 }
 
@@ -203,11 +204,11 @@ static json_t *describe_call(struct agent *agent, struct process *process, const
 
 static json_t *describe_death(const struct rank *rank)
 {
-    if (!WIFSIGNALED(rank->wait_status))
-        return json_pack("{s:s, s:s, s:i}", "kind", "abort", "cause", "exit", "code",
-                         WEXITSTATUS(rank->wait_status));
-    json_t *reason = signal_reason("signal", "killed", WTERMSIG(rank->wait_status));
-    if (WTERMSIG(rank->wait_status) == SIGKILL)
+    int status = rank->killed_status ? rank->killed_status : rank->wait_status;
+    if (!WIFSIGNALED(status))
+        return json_pack("{s:s, s:s, s:i}", "kind", "abort", "cause", "exit", "code", WEXITSTATUS(status));
+    json_t *reason = signal_reason("signal", "killed", WTERMSIG(status));
+    if (WTERMSIG(status) == SIGKILL)
         json_object_set_new(reason, "detail",
                             json_of_text("the kernel sends that when a node or a job runs out of memory"));
     return reason;
