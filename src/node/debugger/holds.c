@@ -96,14 +96,13 @@ void holds_take_signal(struct agent *agent, struct process *process, pid_t tid, 
     struct signal_action action = process_signal_action(process->pid, number);
     /* As in `sort | head`, or `kill $monitor`. */
     bool is_routine = (number == SIGPIPE || is_termination(number)) && !process_is_program(process);
-    if (is_routine || (number == SIGPIPE && action.is_caught)) {
-        control_deliver(agent, process, tid, number);
-    } else if (number == SIGUSR1) {
+    is_routine |= number == SIGPIPE && action.is_caught;
+    if (number == SIGUSR1) {
         bool is_request = !action.is_caught && !action.is_ignored && info->si_pid != process->pid;
         if (is_request)
             link_notify_that(agent, process->rank, "request");
         control_deliver(agent, process, tid, is_request ? 0 : number);
-    } else if (action.is_ignored || !is_heard(agent, process) ||
+    } else if (is_routine || action.is_ignored || !is_heard(agent, process) ||
                (is_termination(number) && agent->is_ending)) {
         control_deliver(agent, process, tid, number);
     } else if (!is_termination(number) && action.is_caught && has_own_handler(agent, process, number)) {
